@@ -95,6 +95,18 @@
   </dependencies>
 
   <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <!-- Each Lua file lies beside its class. -->
+      <resource>
+        <directory>src/main/java</directory>
+        <includes>
+          <include>**/*.lua</include>
+        </includes>
+      </resource>
+    </resources>
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>

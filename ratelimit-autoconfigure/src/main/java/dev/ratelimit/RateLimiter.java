@@ -1,0 +1,50 @@
+package dev.ratelimit;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies the configured rules from application code.
+ *
+ * <p>A key is a value of the rule's key source, and shares the quota of requests with that value. A
+ * {@code global} rule ignores it. Naming an unknown rule is an {@link IllegalArgumentException}.
+ * When the store fails, the rule's failure policy decides and {@link Decision#status()} says so.
+ */
+public interface RateLimiter {
+
+  /** Takes the rule's cost (1 unless set) if it fits. Never sleeps: see {@link Decision#delay}. */
+  Decision tryAcquire(String rule, @Nullable String key);
+
+  /** Takes {@code cost} permits if they fit. A cost of 0 charges nothing. */
+  Decision tryAcquire(String rule, @Nullable String key, long cost);
+
+  /** Like {@link #tryAcquire(String, String)}, without holding the thread while Redis answers. */
+  CompletableFuture<Decision> tryAcquireAsync(String rule, @Nullable String key);
+
+  /** Like {@link #tryAcquire(String, String, long)}, without holding the thread. */
+  CompletableFuture<Decision> tryAcquireAsync(String rule, @Nullable String key, long cost);
+
+  /** Waits up to {@code timeout} for the rule's cost, any pacing delay included. */
+  Decision acquire(String rule, @Nullable String key, Duration timeout) throws InterruptedException;
+
+  /**
+   * Waits up to {@code timeout} for {@code cost} permits, any pacing delay included. Returns a
+   * refusal at once if they cannot come in time.
+   */
+  Decision acquire(String rule, @Nullable String key, long cost, Duration timeout)
+      throws InterruptedException;
+
+  /** Tells whether a request would be admitted now and how much is left, charging nothing. */
+  Decision peek(String rule, @Nullable String key);
+
+  /**
+   * Forgets what the key has used, and lifts its block.
+   *
+   * @throws RateLimiterUnavailableException if the store fails
+   */
+  void reset(String rule, @Nullable String key);
+
+  /** Forgets every key of every rule, as tests need between cases. */
+  void resetAll();
+}

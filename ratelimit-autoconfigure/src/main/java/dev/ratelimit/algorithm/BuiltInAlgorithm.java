@@ -1,0 +1,58 @@
+package dev.ratelimit.algorithm;
+
+import dev.ratelimit.internal.LuaFiles;
+import java.util.function.Supplier;
+
+/** The algorithms that ship with the limiter. */
+public enum BuiltInAlgorithm implements Algorithm {
+
+  /** Never more than the limit in any span of one window, in about 32 entries a key. */
+  SLIDING_WINDOW(SlidingLog.Bounded::new, "sliding-log", "local slices = 32"),
+
+  /** The same promise, exact at any limit; state grows with the limit. */
+  SLIDING_WINDOW_LOG(SlidingLog::new, "sliding-log", "local slices = false"),
+
+  /** An estimate from two epoch-aligned counters. */
+  SLIDING_WINDOW_COUNTER(SlidingCounter::new, "sliding-counter", ""),
+
+  /** One counter per epoch-aligned window. */
+  FIXED_WINDOW(FixedWindow::new, "fixed-window", ""),
+
+  /** A burst, then a smooth refill. */
+  TOKEN_BUCKET(Bucket::new, "bucket", "local paces = false"),
+
+  /** Holds requests and releases them evenly. */
+  LEAKY_BUCKET(Bucket.Leaky::new, "bucket", "local paces = true");
+
+  @SuppressWarnings("ImmutableEnumChecker") // a constructor reference
+  private final Supplier<Usage> usage;
+
+  private final String luaFile;
+  private final String luaVariant;
+
+  BuiltInAlgorithm(Supplier<Usage> usage, String luaFile, String luaVariant) {
+    this.usage = usage;
+    this.luaFile = luaFile;
+    this.luaVariant = luaVariant;
+  }
+
+  @Override
+  public Usage newUsage() {
+    return usage.get();
+  }
+
+  @Override
+  public String lua() {
+    return luaVariant + "\n" + LuaFiles.read(Algorithm.class, luaFile);
+  }
+
+  @Override
+  public boolean hasBurst() {
+    return this == TOKEN_BUCKET || this == LEAKY_BUCKET;
+  }
+
+  @Override
+  public boolean paces() {
+    return this == LEAKY_BUCKET;
+  }
+}

@@ -1,0 +1,40 @@
+package dev.ratelimit.algorithm;
+
+import org.springframework.util.Assert;
+
+/**
+ * The numbers that an algorithm works with.
+ *
+ * @param limit permits per window, 0 to {@link #MAX_PERMITS}
+ * @param windowMillis 1 to {@link #MAX_WINDOW_MILLIS}
+ * @param burst the most permits that fit at once; the limit, unless the algorithm has a burst
+ * @param maxWaitMillis the longest that a paced request may be held
+ */
+public record Quota(long limit, long windowMillis, long burst, long maxWaitMillis) {
+
+  /** The largest limit or burst. */
+  public static final long MAX_PERMITS = 1_000_000_000;
+
+  /** The longest window: 366 days. */
+  public static final long MAX_WINDOW_MILLIS = 366 * 86_400_000L;
+
+  /** Checks the ranges within which Java and Lua are both exact. */
+  public Quota {
+    Assert.isTrue(limit >= 0 && limit <= MAX_PERMITS, "the limit is out of range");
+    Assert.isTrue(
+        windowMillis >= 1 && windowMillis <= MAX_WINDOW_MILLIS, "the window is out of range");
+    if (limit == 0) {
+      burst = 0;
+    } else {
+      Assert.isTrue(burst >= 1 && burst <= MAX_PERMITS, "the burst is out of range");
+      Assert.isTrue(
+          (double) burst / limit * windowMillis <= 100.0 * MAX_WINDOW_MILLIS,
+          "the burst would take over 100 years to refill");
+    }
+  }
+
+  /** A quota whose burst is its limit, with no room for pacing. */
+  public static Quota of(long limit, long windowMillis) {
+    return new Quota(limit, windowMillis, limit, 0);
+  }
+}
