@@ -1,0 +1,117 @@
+package dev.ratelimit.store.redis;
+
+import dev.ratelimit.internal.Daemons;
+import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import org.springframework.dao.DataAccessException;
+import org.springframework.data.redis.connection.RedisConnection;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.ReturnType;
+import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
+
+/**
+ * Jedis, or any other client of Spring Data Redis. One thread for each shard borrows a connection
+ * for each call, so that no request's own thread ever blocks in the client.
+ */
+final class BlockingDriver implements Driver {
+
+  private static final long TRUSTED_IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
+  /** Enough to use up the dead connections of a default pool. */
+  private static final int PINGS = 9;
+
+  private final RedisConnectionFactory factory;
+
+  BlockingDriver(RedisConnectionFactory factory) {
+    this.factory = factory;
+  }
+
+  @Override
+  public RedisConnectionFactory factory() {
+    return factory;
+  }
+
+  @Override
+  public boolean isCluster() {
+    return factory instanceof JedisConnectionFactory jedis && jedis.isRedisClusterAware();
+  }
+
+  @Override
+  public void refreshTopology() {
+    // Jedis does that whenever it is asked for the nodes.
+  }
+
+  @Override
+  public Connection connect() {
+    return new Borrower();
+  }
+
+  @Override
+  public void close() {
+    // The factory is the application's.
+  }
+
+  private final class Borrower implements Connection {
+
+    private final ExecutorService thread =
+        Executors.newSingleThreadExecutor(Daemons.named("jedis"));
+    private long usedAt = System.nanoTime() - TRUSTED_IDLE_NANOS;
+
+    @Override
+    public CompletableFuture<byte[]> run(
+        Script script, boolean whole, byte[][] keys, byte[] argument) {
+      byte[][] all = Arrays.copyOf(keys, keys.length + 1);
+      all[keys.length] = argument;
+      return CompletableFuture.supplyAsync(
+          () -> {
+            discardDeadConnections();
+            try (RedisConnection connection = factory.getConnection()) {
+              if (thread.isShutdown()) {
+                throw new IllegalStateException("The call was abandoned");
+              }
+              var scripts = connection.scriptingCommands();
+              byte[] reply =
+                  whole
+                      ? scripts.eval(script.source(), ReturnType.VALUE, keys.length, all)
+                      : scripts.evalSha(script.sha1(), ReturnType.VALUE, keys.length, all);
+              usedAt = System.nanoTime();
+              return reply;
+            }
+          },
+          thread);
+    }
+
+    /**
+     * A pooled socket shows that Redis has restarted only when it is used, and a script that failed
+     * so cannot safely be sent again. A ping can. A Cluster client does its own retrying.
+     */
+    private void discardDeadConnections() {
+      if (System.nanoTime() - usedAt < TRUSTED_IDLE_NANOS || isCluster()) {
+        return;
+      }
+      for (int ping = 1; !thread.isShutdown(); ping++) {
+        try (RedisConnection connection = factory.getConnection()) {
+          connection.ping();
+          return;
+        } catch (DataAccessException e) {
+          if (ping == PINGS) {
+            throw e;
+          }
+        }
+      }
+    }
+
+    @Override
+    public boolean wasNotSent(Throwable failure) {
+      return false;
+    }
+
+    @Override
+    public void close() {
+      thread.shutdownNow();
+    }
+  }
+}

@@ -1,0 +1,69 @@
+package dev.ratelimit.store.redis;
+
+import dev.ratelimit.RateLimitClock;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Sends batches to one shard and hands out the answers. It knows nothing of queues or outages. */
+final class Exchange {
+
+  private static final long MIN_TTL_WITH_OWN_CLOCK = TimeUnit.HOURS.toMillis(1);
+  private static final long UNKNOWN = Long.MIN_VALUE;
+
+  private final Script script;
+  private final RecentRefusals refusals;
+  private final @Nullable RateLimitClock ownClock;
+  private final long validMillis;
+  private final LongConsumer latencyNanos;
+
+  /** Redis's clock less this JVM's monotonic one, as of the last reply. */
+  private volatile long clockOffset = UNKNOWN;
+
+  Exchange(
+      Script script, RecentRefusals refusals, RedisSettings settings, LongConsumer latencyNanos) {
+    this.script = script;
+    this.refusals = refusals;
+    this.latencyNanos = latencyNanos;
+    ownClock = settings.clock();
+    validMillis = 2 * settings.timeout().toMillis();
+  }
+
+  /**
+   * True once the requests have their answers; false if Redis ran nothing and they can be sent
+   * again. A call carries an expiry, so that what a frozen Redis reads on waking, or what a client
+   * sends twice, is not charged after its callers have gone.
+   */
+  CompletableFuture<Boolean> send(Link link, List<Request> requests) {
+    long start = System.nanoTime();
+    long offset = clockOffset;
+    long notAfter = offset == UNKNOWN ? Long.MAX_VALUE : start / 1_000_000 + offset + validMillis;
+    long sentAt = ownClock != null ? ownClock.millis() : System.currentTimeMillis();
+    Call call =
+        ownClock != null
+            ? new Call(requests, script, notAfter, sentAt, MIN_TTL_WITH_OWN_CLOCK)
+            : new Call(requests, script, notAfter, -1, 1);
+    return link.send(call)
+        .handle(
+            (reply, failure) -> {
+              if (failure != null) {
+                // A Cluster says so while a slot's keys are on two shards.
+                if (Link.says(failure, "TRYAGAIN")) {
+                  return false;
+                }
+                throw new CompletionException(failure);
+              }
+              long end = System.nanoTime();
+              clockOffset = Call.redisTime(reply) - end / 1_000_000;
+              latencyNanos.accept(end - start);
+              if (Call.cameTooLate(reply)) {
+                return false;
+              }
+              call.answer(reply, refusals, sentAt);
+              return true;
+            });
+  }
+}

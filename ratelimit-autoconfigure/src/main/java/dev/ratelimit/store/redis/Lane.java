@@ -1,0 +1,213 @@
+package dev.ratelimit.store.redis;
+
+import dev.ratelimit.store.StoreFailure;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The requests for one shard, on one link, until that link fails.
+ *
+ * <p>There is no timer and no sending thread. A lone request goes at once, and what queues during a
+ * call goes as the next. On a slow network a few calls overlap, so that a request waits for one
+ * round trip and not two.
+ *
+ * <p>Deadlines are counted in the ticks of a watchdog rather than read from a clock. When this
+ * process stalls, so do the ticks: a pause or a busy machine is not mistaken for an outage.
+ */
+final class Lane {
+
+  static final int TICKS_PER_TIMEOUT = 25;
+
+  private static final int MAX_WAITING = 16_384;
+  private static final int MAX_CALLS = 8;
+  private static final long OVERLAP_AFTER_NANOS = 300_000;
+
+  private final Link link;
+  private final Exchange exchange;
+  private final boolean cluster;
+  private final BiConsumer<Throwable, Request> onFailure;
+
+  private final Queue<Request> waiting = new ConcurrentLinkedQueue<>();
+  private final AtomicInteger waitingCount = new AtomicInteger();
+  private final Queue<Request> toRetry = new ConcurrentLinkedQueue<>();
+  private final Queue<List<Request>> calls = new ConcurrentLinkedQueue<>();
+  private final AtomicInteger callCount = new AtomicInteger();
+  private final AtomicBoolean sending = new AtomicBoolean();
+  private final AtomicReference<@Nullable StoreFailure> failure = new AtomicReference<>();
+  private final AtomicLong ticks = new AtomicLong();
+  private volatile long repliedAtTick = -TICKS_PER_TIMEOUT;
+  private volatile long sentAtNanos;
+
+  /** Tells {@code onFailure}, once, the cause and a request that met it. */
+  Lane(Link link, Exchange exchange, boolean cluster, BiConsumer<Throwable, Request> onFailure) {
+    this.link = link;
+    this.exchange = exchange;
+    this.cluster = cluster;
+    this.onFailure = onFailure;
+  }
+
+  void submit(Request request) {
+    StoreFailure failed = failure.get();
+    if (failed != null || waitingCount.get() >= MAX_WAITING) {
+      request.completeExceptionally(failed != null ? failed : StoreFailure.overload());
+      return;
+    }
+    request.arrivedAt = ticks.get();
+    enqueue(request);
+    pump();
+  }
+
+  private void enqueue(Request request) {
+    waitingCount.incrementAndGet();
+    waiting.add(request);
+  }
+
+  private void pump() {
+    while (mayCall() && sending.compareAndSet(false, true)) {
+      try {
+        sendWaiting();
+      } finally {
+        sending.set(false);
+      }
+    }
+  }
+
+  private boolean mayCall() {
+    int inFlight = callCount.get();
+    return !waiting.isEmpty()
+        && (inFlight == 0
+            || (inFlight < MAX_CALLS && System.nanoTime() - sentAtNanos > OVERLAP_AFTER_NANOS));
+  }
+
+  private void sendWaiting() {
+    List<Request> batch = new ArrayList<>();
+    int taken = 0;
+    for (int charges = 0; charges < Call.MAX_CHARGES; taken++) {
+      Request request = waiting.poll();
+      if (request == null) {
+        break;
+      }
+      if (!request.isDone()) {
+        batch.add(request);
+        charges += request.keyNames.length;
+      }
+    }
+    waitingCount.addAndGet(-taken);
+    sentAtNanos = System.nanoTime();
+    if (cluster) {
+      // One call may touch one slot, and different clients hardly ever share one.
+      Map<String, List<Request>> byClient = new LinkedHashMap<>();
+      for (Request request : batch) {
+        byClient.computeIfAbsent(request.clientKey(), key -> new ArrayList<>(2)).add(request);
+      }
+      byClient.values().forEach(this::call);
+    } else if (!batch.isEmpty()) {
+      call(batch);
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored")
+  private void call(List<Request> batch) {
+    callCount.incrementAndGet();
+    calls.add(batch);
+    CompletableFuture<Boolean> answered;
+    try {
+      StoreFailure failed = failure.get();
+      answered =
+          failed != null ? CompletableFuture.failedFuture(failed) : exchange.send(link, batch);
+    } catch (RuntimeException e) {
+      answered = CompletableFuture.failedFuture(e);
+    }
+    answered.whenComplete((done, problem) -> ended(batch, done, problem));
+  }
+
+  private void ended(List<Request> batch, Boolean answered, @Nullable Throwable problem) {
+    if (problem != null) {
+      fail(problem, batch.get(0));
+    } else {
+      repliedAtTick = ticks.get();
+      if (!answered) {
+        toRetry.addAll(batch);
+      }
+    }
+    calls.remove(batch);
+    callCount.decrementAndGet();
+    pump();
+  }
+
+  /** Ends the wait of every request whose time is up. */
+  void tick() {
+    long now = ticks.incrementAndGet();
+    for (int retries = toRetry.size(); retries > 0; retries--) {
+      Request request = toRetry.remove();
+      if (!request.isDone()) {
+        enqueue(request);
+      }
+    }
+    boolean silent = now - repliedAtTick > TICKS_PER_TIMEOUT / 2;
+    forEachRequest(
+        request -> {
+          if (now - request.arrivedAt >= TICKS_PER_TIMEOUT - 1) {
+            if (silent) {
+              fail(new TimeoutException("Redis did not answer in time"), request);
+            } else {
+              request.completeExceptionally(StoreFailure.overload());
+            }
+          }
+        });
+    pump();
+  }
+
+  private void fail(Throwable cause, Request witness) {
+    if (close(cause)) {
+      onFailure.accept(cause, witness);
+    }
+    release();
+  }
+
+  /** Fails all present and later requests. */
+  void shutDown() {
+    close(new IllegalStateException("The rate limiter has shut down"));
+    release();
+  }
+
+  private boolean close(Throwable cause) {
+    boolean first =
+        failure.get() == null && failure.compareAndSet(null, StoreFailure.outage(cause));
+    if (first) {
+      link.close();
+    }
+    return first;
+  }
+
+  private void release() {
+    StoreFailure failed = Objects.requireNonNull(failure.get());
+    forEachRequest(request -> request.completeExceptionally(failed));
+  }
+
+  private void forEachRequest(Consumer<Request> action) {
+    Consumer<Request> unlessDone =
+        request -> {
+          if (!request.isDone()) {
+            action.accept(request);
+          }
+        };
+    waiting.forEach(unlessDone);
+    toRetry.forEach(unlessDone);
+    calls.forEach(batch -> batch.forEach(unlessDone));
+  }
+}
