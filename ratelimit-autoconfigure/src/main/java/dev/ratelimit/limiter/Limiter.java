@@ -1,0 +1,244 @@
+package dev.ratelimit.limiter;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.RateLimiterUnavailableException;
+import dev.ratelimit.Refusal;
+import dev.ratelimit.algorithm.Quota;
+import dev.ratelimit.rule.Addresses;
+import dev.ratelimit.rule.FailurePolicy;
+import dev.ratelimit.rule.Rule;
+import dev.ratelimit.rule.RuleSet;
+import dev.ratelimit.rule.Rules;
+import dev.ratelimit.store.Charge;
+import dev.ratelimit.store.RateLimitStore;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The {@link RateLimiter}, and the source of ledgers for the filter and the aspect. */
+public final class Limiter implements RateLimiter, AutoCloseable {
+
+  private final Rules rules;
+  private final Addresses addresses;
+  private final RateLimitStore fallback;
+  private final Notices notices;
+  private final Semaphore seats;
+  private final Runnable clearStores;
+
+  /** A caller's continuation may block, so it never runs on the store's own threads. */
+  private final ForkJoinPool callbacks =
+      new ForkJoinPool(
+          Runtime.getRuntime().availableProcessors(),
+          ForkJoinPool.defaultForkJoinWorkerThreadFactory,
+          null,
+          true);
+
+  /**
+   * Creates the limiter.
+   *
+   * @param fallback decides in place of a failed store
+   * @param maxWaiting how many requests pacing may hold at once
+   * @param clearStores empties every store
+   */
+  public Limiter(
+      Rules rules,
+      Addresses addresses,
+      RateLimitStore fallback,
+      Notices notices,
+      int maxWaiting,
+      Runnable clearStores) {
+    this.rules = rules;
+    this.addresses = addresses;
+    this.fallback = fallback;
+    this.notices = notices;
+    this.clearStores = clearStores;
+    seats = new Semaphore(maxWaiting);
+  }
+
+  /** A new ledger. One that serves a request waits only while a seat is free. */
+  public Ledger newLedger(boolean inRequest) {
+    return new Ledger(this, inRequest ? seats : null);
+  }
+
+  Round start(List<Claim> claims) {
+    return new Round(claims, fallback, notices);
+  }
+
+  @Override
+  public Decision tryAcquire(String name, @Nullable String key) {
+    Rule rule = rule(name);
+    return tryAcquire(rule, key, rule.cost().fixed());
+  }
+
+  @Override
+  public Decision tryAcquire(String name, @Nullable String key, long cost) {
+    return tryAcquire(rule(name), key, checked(cost));
+  }
+
+  private Decision tryAcquire(Rule rule, @Nullable String value, long cost) {
+    String key = rule.keyFor(value);
+    Quota quota = quotaOf(rule, value, key);
+    Decision decision = atOnce(rule, key, quota, cost);
+    return decision != null ? decision : decide(new Claim(rule, key, quota, cost));
+  }
+
+  @Override
+  public CompletableFuture<Decision> tryAcquireAsync(String name, @Nullable String key) {
+    return tryAcquireAsync(name, key, rule(name).cost().fixed());
+  }
+
+  @Override
+  public CompletableFuture<Decision> tryAcquireAsync(
+      String name, @Nullable String value, long cost) {
+    Rule rule = rule(name);
+    String key = rule.keyFor(value);
+    Quota quota = quotaOf(rule, value, key);
+    Decision decision = atOnce(rule, key, quota, checked(cost));
+    if (decision != null) {
+      return CompletableFuture.completedFuture(decision);
+    }
+    var claim = new Claim(rule, key, quota, cost);
+    Round round = start(List.of(claim));
+    return round.answered().isDone()
+        ? CompletableFuture.completedFuture(conclude(round, claim))
+        : round.answered().handleAsync((answers, failure) -> conclude(round, claim), callbacks);
+  }
+
+  /** Skips the round where one charge is all there is, and its store need not wait. */
+  private @Nullable Decision atOnce(Rule rule, String key, @Nullable Quota quota, long cost) {
+    if (quota == null || rule.blocking() != null || rule.isShadow()) {
+      return null;
+    }
+    Decision decision;
+    try {
+      decision = rule.store().acquireAtOnce(new Charge(rule.keyspace(), key, quota, cost, true));
+    } catch (RuntimeException leftToTheRound) {
+      return null;
+    }
+    if (decision != null) {
+      notices.decided(rule, key, decision);
+    }
+    return decision;
+  }
+
+  private Decision decide(Claim claim) {
+    return conclude(start(List.of(claim)), claim);
+  }
+
+  private static Decision conclude(Round round, Claim claim) {
+    round.conclude(null);
+    return claim.answer();
+  }
+
+  @Override
+  public Decision acquire(String name, @Nullable String key, Duration timeout)
+      throws InterruptedException {
+    return acquire(name, key, rule(name).cost().fixed(), timeout);
+  }
+
+  @Override
+  public Decision acquire(String name, @Nullable String value, long cost, Duration timeout)
+      throws InterruptedException {
+    long start = System.nanoTime();
+    while (true) {
+      Rule rule = rule(name);
+      String key = rule.keyFor(value);
+      Quota quota = quotaOf(rule, value, key);
+      long left = millisLeft(start, timeout);
+      boolean paces = rule.keyspace().algorithm().paces();
+      if (quota != null && paces && left < quota.maxWaitMillis()) {
+        quota = new Quota(quota.limit(), quota.windowMillis(), quota.burst(), left);
+      }
+      Decision decision = decide(new Claim(rule, key, quota, checked(cost)));
+      if (decision.allowed()) {
+        TimeUnit.MILLISECONDS.sleep(decision.waitMillis());
+        return decision;
+      }
+      // A paced caller's turn comes when the whole queue has drained.
+      long needed = Math.max(decision.waitMillis(), paces ? decision.resetMillis() : 0);
+      if (decision.neverFits() || needed > millisLeft(start, timeout)) {
+        return decision;
+      }
+      Thread.sleep(decision.waitMillis());
+    }
+  }
+
+  private static long millisLeft(long startNanos, Duration timeout) {
+    long spent = (System.nanoTime() - startNanos) / 1_000_000;
+    return Math.max(0, Math.max(0, TimeUnit.MILLISECONDS.convert(timeout)) - spent);
+  }
+
+  @Override
+  public Decision peek(String name, @Nullable String key) {
+    return peek(rule(name), key, null);
+  }
+
+  /** Like {@link #peek(String, String)}, for a key whose tier only a request could tell. */
+  public Decision peek(Rule rule, @Nullable String value, @Nullable String tier) {
+    String key = rule.keyFor(value);
+    Quota quota = tier == null ? quotaOf(rule, value, key) : rule.limits().quotaInTier(key, tier);
+    if (quota == null) {
+      return Decision.UNLIMITED;
+    }
+    var claim = new Claim(rule, key, quota, rule.cost().fixed());
+    Decision decision = claim.peek(rule.store());
+    if (decision == null && rule.failurePolicy() == FailurePolicy.LOCAL) {
+      decision = claim.peek(fallback);
+    }
+    return decision != null ? decision : Round.byPolicy(rule);
+  }
+
+  @Override
+  public void reset(String name, @Nullable String key) {
+    reset(rule(name), key);
+  }
+
+  /** Like {@link #reset(String, String)}, for any rule. */
+  public void reset(Rule rule, @Nullable String value) {
+    var claim = new Claim(rule, rule.keyFor(value), rule.limits().base(), 0);
+    claim.reset(fallback);
+    if (!claim.reset(rule.store())) {
+      claim.decide(Round.unavailable(rule));
+      throw new RateLimiterUnavailableException(new Refusal(List.of(claim.named())));
+    }
+  }
+
+  @Override
+  public void resetAll() {
+    clearStores.run();
+    notices.clear();
+  }
+
+  private Rule rule(String name) {
+    RuleSet known = rules.current().rules();
+    Rule rule = known.find(name);
+    if (rule == null) {
+      throw new IllegalArgumentException(
+          "There is no rate limit rule '" + name + "'. The rules are " + known.names());
+    }
+    return rule;
+  }
+
+  private @Nullable Quota quotaOf(Rule rule, @Nullable String value, String key) {
+    return value != null && addresses.isExempt(value) && rule.key().isAddress()
+        ? null
+        : rule.limits().quotaOf(key, null);
+  }
+
+  static long checked(long cost) {
+    if (cost < 0) {
+      throw new IllegalArgumentException("A cost cannot be negative: " + cost);
+    }
+    return cost;
+  }
+
+  @Override
+  public void close() {
+    callbacks.shutdown();
+  }
+}

@@ -1,0 +1,121 @@
+package dev.ratelimit.limiter;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.RateLimitClock;
+import dev.ratelimit.RateLimitEvent;
+import dev.ratelimit.algorithm.BuiltInAlgorithm;
+import dev.ratelimit.algorithm.Quota;
+import dev.ratelimit.internal.Daemons;
+import dev.ratelimit.internal.ThrottledLog;
+import dev.ratelimit.rule.KeySource;
+import dev.ratelimit.rule.Outcome;
+import dev.ratelimit.rule.Rule;
+import dev.ratelimit.store.Charge;
+import dev.ratelimit.store.Keyspace;
+import dev.ratelimit.store.memory.MemoryStore;
+import java.time.Duration;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/**
+ * Counts decisions and publishes events. Events go out on a thread of their own, so that no
+ * listener holds up a request, and are themselves rate limited: one per key and window, and about
+ * twenty a second in all.
+ */
+public final class Notices implements AutoCloseable {
+
+  private static final int REMEMBERED_KEYS = 10_000;
+  private static final int MAX_QUEUED = 1000;
+  private static final Charge ALL_KEYS =
+      new Charge(
+          new Keyspace("#events", BuiltInAlgorithm.TOKEN_BUCKET),
+          "",
+          new Quota(20, 1000, 100, 0),
+          1,
+          true);
+
+  private final ThrottledLog log = new ThrottledLog(Notices.class);
+  private final Consumer<RateLimitEvent> listeners;
+  private final MemoryStore announced;
+  private final ExecutorService thread =
+      new ThreadPoolExecutor(
+          0,
+          1,
+          1,
+          TimeUnit.MINUTES,
+          new ArrayBlockingQueue<>(MAX_QUEUED),
+          Daemons.named("events"),
+          new ThreadPoolExecutor.DiscardOldestPolicy());
+
+  public Notices(Consumer<RateLimitEvent> listeners, RateLimitClock clock) {
+    this.listeners = listeners;
+    announced = new MemoryStore(clock, REMEMBERED_KEYS);
+  }
+
+  public void publish(RateLimitEvent event) {
+    thread.execute(
+        () -> {
+          try {
+            listeners.accept(event);
+          } catch (RuntimeException e) {
+            log.warn("A listener of rate limit events threw " + e.getClass());
+          }
+        });
+  }
+
+  void decided(Rule rule, String key, Decision decision) {
+    if (decision.status() == Decision.Status.ALLOWED) {
+      rule.tally().count(Outcome.ALLOWED);
+    } else {
+      notPlainlyAllowed(rule, key, decision);
+    }
+  }
+
+  private void notPlainlyAllowed(Rule rule, String key, Decision decision) {
+    Outcome outcome =
+        switch (decision.status()) {
+          case ALLOWED, UNLIMITED -> Outcome.ALLOWED;
+          case FAILED_OPEN -> Outcome.FAILED_OPEN;
+          case FAILED_CLOSED -> Outcome.FAILED_CLOSED;
+          case REFUSED, NEVER_FITS, BLOCKED ->
+              rule.isShadow() ? Outcome.SHADOW_DENIED : Outcome.DENIED;
+        };
+    rule.tally().count(outcome);
+    if (!decision.allowed() && !decision.storeFailed() && isFirst(rule, key) && fitsAllKeys()) {
+      publish(
+          new RateLimitEvent.KeyRefused(
+              rule.name(), KeySource.readable(key), decision.retryAfter(), rule.isShadow()));
+    }
+  }
+
+  void blocked(Rule rule, String key, long millis) {
+    if (fitsAllKeys()) {
+      publish(
+          new RateLimitEvent.KeyBlocked(
+              rule.name(), KeySource.readable(key), Duration.ofMillis(millis), rule.isShadow()));
+    }
+  }
+
+  private boolean isFirst(Rule rule, String key) {
+    var keyspace = new Keyspace(rule.keyspace().id(), BuiltInAlgorithm.SLIDING_WINDOW_LOG);
+    Quota once = Quota.of(1, Math.max(1000, rule.windowMillis()));
+    return announced.acquireAtOnce(new Charge(keyspace, key, once, 1, true)).allowed();
+  }
+
+  private boolean fitsAllKeys() {
+    return announced.acquireAtOnce(ALL_KEYS).allowed();
+  }
+
+  void clear() {
+    announced.clear();
+  }
+
+  @Override
+  public void close() {
+    thread.shutdownNow();
+    announced.close();
+  }
+}

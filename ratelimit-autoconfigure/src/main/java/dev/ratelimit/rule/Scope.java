@@ -1,0 +1,29 @@
+package dev.ratelimit.rule;
+
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The requests that the filter applies a rule to.
+ *
+ * @param paths Spring path patterns; with none, the rule serves the annotation and the API only
+ * @param excludePaths patterns that are left out
+ * @param methods HTTP methods in upper case; none means all
+ * @param when a further condition, which also holds for the annotation
+ */
+public record Scope(
+    List<String> paths, List<String> excludePaths, Set<String> methods, @Nullable Formula when) {
+
+  /** HEAD runs GET handlers, so a GET rule covers it. */
+  public boolean coversMethod(String method) {
+    return methods.isEmpty()
+        || methods.contains(method)
+        || (method.equals("HEAD") && methods.contains("GET"));
+  }
+
+  /** Only a plain "false" lets a request off: a condition that throws does not. */
+  public boolean holdsFor(Caller caller) {
+    return when == null || !Boolean.FALSE.equals(when.evaluate(name -> caller.request()));
+  }
+}
