@@ -1,0 +1,99 @@
+package dev.ratelimit.aop;
+
+import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.RateLimiterUnavailableException;
+import dev.ratelimit.Refusal;
+import dev.ratelimit.limiter.Claim;
+import dev.ratelimit.limiter.Ledger;
+import dev.ratelimit.limiter.Limiter;
+import dev.ratelimit.limiter.Visit;
+import dev.ratelimit.rule.RuleSet;
+import dev.ratelimit.rule.Rules;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Future;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ReactiveAdapterRegistry;
+
+/** Charges an annotated call before it runs. */
+public final class RateLimitedInterceptor implements MethodInterceptor {
+
+  private final AnnotatedMethods methods;
+  private final Rules rules;
+  private final Limiter limiter;
+  private final Visit.Finder visits;
+
+  public RateLimitedInterceptor(
+      AnnotatedMethods methods, Rules rules, Limiter limiter, Visit.Finder visits) {
+    this.methods = methods;
+    this.rules = rules;
+    this.limiter = limiter;
+    this.visits = visits;
+  }
+
+  @Override
+  public @Nullable Object invoke(MethodInvocation call) throws Throwable {
+    Visit visit = visits.current();
+    if (visit != null && visit.isExempt()) {
+      return call.proceed();
+    }
+    // The controller method shares the request's ledger, which the filter settles.
+    boolean isHandler = visit != null && visit.entersHandler(call.getMethod());
+    Ledger ledger = visit != null && isHandler ? visit.ledger() : limiter.newLedger(visit != null);
+    Refusal refusal = ledger.charge(claimsOf(call, visit));
+    if (refusal != null) {
+      throw refusal.decision().storeFailed()
+          ? new RateLimiterUnavailableException(refusal)
+          : new RateLimitExceededException(refusal);
+    }
+    ledger.handlerStarted();
+    if (visit != null) {
+      visit.show(ledger.standings());
+    }
+    return isHandler || !ledger.awaitsOutcome() ? call.proceed() : proceedAndSettle(call, ledger);
+  }
+
+  private List<Claim> claimsOf(MethodInvocation call, @Nullable Visit visit) {
+    Method method = call.getMethod();
+    Object target = call.getThis();
+    RuleSet known = (visit != null ? visit.rules() : rules.current()).rules();
+    List<Use> uses =
+        methods.usesOf(method, target != null ? target.getClass() : method.getDeclaringClass());
+    List<Claim> claims = new ArrayList<>(uses.size());
+    for (Use use : uses) {
+      Claim claim = use.claim(known, visit, call.getArguments());
+      if (claim != null) {
+        claims.add(claim);
+      }
+    }
+    return claims;
+  }
+
+  /** A result whose outcome cannot be watched from here, such as a Mono, keeps its charge. */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  private static @Nullable Object proceedAndSettle(MethodInvocation call, Ledger ledger)
+      throws Throwable {
+    Object result;
+    try {
+      result = call.proceed();
+    } catch (Throwable e) {
+      ledger.settle(true);
+      throw e;
+    }
+    if (result instanceof CompletionStage<?> stage) {
+      stage.whenComplete((value, failure) -> ledger.settle(failure != null));
+    } else if (result == null || !isDeferred(result)) {
+      ledger.settle(false);
+    }
+    return result;
+  }
+
+  private static boolean isDeferred(Object result) {
+    return result instanceof Future
+        || ReactiveAdapterRegistry.getSharedInstance().getAdapter(result.getClass()) != null;
+  }
+}

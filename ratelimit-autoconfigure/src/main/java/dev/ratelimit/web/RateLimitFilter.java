@@ -1,0 +1,160 @@
+package dev.ratelimit.web;
+
+import dev.ratelimit.RateLimitException;
+import dev.ratelimit.Refusal;
+import dev.ratelimit.rule.Rules;
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.Filter;
+import jakarta.servlet.FilterChain;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletResponse;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.List;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.core.Ordered;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.cors.CorsUtils;
+
+/**
+ * Limits requests by path. It stands at two places: before Spring Security for the rules that need
+ * no user, so that password guessing is seen, and after every other filter for those that do.
+ */
+public abstract sealed class RateLimitFilter implements Filter, Ordered {
+
+  private final Refusals refusals;
+
+  private RateLimitFilter(Refusals refusals) {
+    this.refusals = refusals;
+  }
+
+  /** The place before Spring Security, whose own order is given. */
+  public static RateLimitFilter beforeSecurity(
+      Visits visits, Refusals refusals, int securityOrder, boolean secured) {
+    return new BeforeSecurity(visits, refusals, securityOrder, secured);
+  }
+
+  /** The place after authentication. */
+  public static RateLimitFilter afterSecurity(Refusals refusals) {
+    return new AfterSecurity(refusals);
+  }
+
+  @Override
+  public final void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
+      throws IOException, ServletException {
+    if (request instanceof HttpServletRequest httpRequest
+        && response instanceof HttpServletResponse httpResponse
+        && request.getDispatcherType() == DispatcherType.REQUEST
+        && !CorsUtils.isPreFlightRequest(httpRequest)) {
+      limit(httpRequest, httpResponse, chain);
+    } else {
+      chain.doFilter(request, response);
+    }
+  }
+
+  abstract void limit(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
+      throws IOException, ServletException;
+
+  /** Charges this place's rules, and then goes on or refuses. */
+  final void admit(
+      HttpVisit visit, HttpServletRequest request, HttpServletResponse response, FilterChain chain)
+      throws IOException, ServletException {
+    visit.continueWith(request, response);
+    Refusal refusal =
+        visit.isExempt() ? null : visit.chargePathRules(this instanceof AfterSecurity);
+    if (refusal == null) {
+      chain.doFilter(request, response);
+    } else {
+      CorsProbe.copyPermission(request, response, chain);
+      refusals.send(request, response, refusal);
+    }
+  }
+
+  private static final class BeforeSecurity extends RateLimitFilter
+      implements SmartInitializingSingleton {
+
+    private final Visits visits;
+    private final int order;
+    private final boolean secured;
+    private final SingletonSupplier<Rules.View<Routes>> routes;
+
+    BeforeSecurity(Visits visits, Refusals refusals, int securityOrder, boolean secured) {
+      super(refusals);
+      this.visits = visits;
+      this.secured = secured;
+      order = Math.max(securityOrder, HIGHEST_PRECEDENCE + 1) - 1;
+      // Not yet: filters are built early, and the routes ask the application's KeyResolver beans.
+      routes = SingletonSupplier.of(() -> visits.rules().derive(Routes::new));
+    }
+
+    @Override
+    public void afterSingletonsInstantiated() {
+      routes.obtain();
+    }
+
+    @Override
+    public int getOrder() {
+      return order;
+    }
+
+    @Override
+    void limit(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
+        throws IOException, ServletException {
+      Rules.View<Routes> view = routes.obtain();
+      Rules.Snapshot rules = visits.rules().current();
+      Routes known = rules.get(view);
+      List<Routes.Match> matches =
+          known.isEmpty() ? List.of() : known.match(request.getMethod(), RequestPaths.of(request));
+      boolean threw = true;
+      try {
+        if (matches.isEmpty()) {
+          chain.doFilter(request, response);
+        } else {
+          HttpVisit visit = visits.open(request, rules);
+          visit.matches = matches;
+          admit(visit, request, visits.headers().keptExposed(request, response), chain);
+        }
+        threw = false;
+      } catch (ServletException | RuntimeException e) {
+        // An annotated bean that was called outside Spring MVC.
+        RateLimitException refused = Refusals.causeOf(e);
+        if (refused == null || response.isCommitted()) {
+          throw e;
+        }
+        super.refusals.replace(request, response, refused.refusal());
+      } finally {
+        HttpVisit visit = HttpVisit.of(request);
+        if (visit != null && visit.ledger().awaitsOutcome()) {
+          boolean securedPost = secured && !matches.isEmpty() && request.getMethod().equals("POST");
+          new Settlement(visit, response, securedPost).settleWhenDone(request, threw);
+        }
+      }
+    }
+  }
+
+  private static final class AfterSecurity extends RateLimitFilter {
+
+    AfterSecurity(Refusals refusals) {
+      super(refusals);
+    }
+
+    @Override
+    public int getOrder() {
+      return LOWEST_PRECEDENCE;
+    }
+
+    @Override
+    void limit(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
+        throws IOException, ServletException {
+      HttpVisit visit = HttpVisit.of(request);
+      if (visit == null) {
+        chain.doFilter(request, response);
+      } else {
+        visit.progress.reachedApplication();
+        admit(visit, request, response, chain);
+      }
+    }
+  }
+}
