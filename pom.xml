@@ -22,6 +22,9 @@
     <module>test-support</module>
     <module>ratelimit-autoconfigure</module>
     <module>ratelimit-starter</module>
+    <module>ratelimit-replay</module>
+    <module>sample-app</module>
+    <module>integration-tests</module>
   </modules>
 
   <properties>
@@ -91,6 +94,9 @@
     <!-- The formatter and Error Prone on all code, NullAway on the source. -->
     <profile>
       <id>checks</id>
+      <properties>
+        <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
+      </properties>
       <build>
         <plugins>
           <plugin>
@@ -108,7 +114,6 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <failOnWarning>true</failOnWarning>
               <showWarnings>true</showWarnings>
               <compilerArgs>
                 <arg>-XDcompilePolicy=simple</arg>
@@ -148,6 +153,12 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <profile>
+      <id>benchmarks</id>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
     </profile>
   </profiles>
 </project>

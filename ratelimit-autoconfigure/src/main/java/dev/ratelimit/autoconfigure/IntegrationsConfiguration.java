@@ -1,0 +1,113 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.RateLimitClock;
+import dev.ratelimit.actuate.RateLimitEndpoint;
+import dev.ratelimit.aop.AnnotatedMethods;
+import dev.ratelimit.limiter.Limiter;
+import dev.ratelimit.metrics.Meters;
+import dev.ratelimit.metrics.MicrometerMeters;
+import dev.ratelimit.rule.Algorithms;
+import dev.ratelimit.rule.InvalidConfigurationException;
+import dev.ratelimit.rule.Rule;
+import dev.ratelimit.rule.RuleSet;
+import dev.ratelimit.rule.Rules;
+import dev.ratelimit.store.StoreHealth;
+import dev.ratelimit.store.redis.RedisSettings;
+import dev.ratelimit.store.redis.RedisStore;
+import io.micrometer.core.instrument.MeterRegistry;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+
+/** What the limiter uses only where the application has it. */
+@Configuration(proxyBeanMethods = false)
+final class IntegrationsConfiguration {
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(name = "org.springframework.data.redis.connection.RedisConnectionFactory")
+  static final class Redis {
+    @Bean
+    Stores.RedisOpener rateLimitRedisOpener(
+        Settings settings,
+        Algorithms algorithms,
+        StoreHealth health,
+        ObjectProvider<RedisConnectionFactory> factories,
+        ObjectProvider<RateLimitClock> clock,
+        ObjectProvider<Meters> meters,
+        ConfigurableListableBeanFactory beans) {
+      return () -> {
+        RedisConnectionFactory factory = factories.getIfAvailable();
+        if (factory == null) {
+          return null;
+        }
+        // Leases go back at shutdown, so the client must be destroyed after the stores.
+        for (String name : beans.getBeanNamesForType(RedisConnectionFactory.class)) {
+          beans.registerDependentBean(name, "rateLimitStores");
+        }
+        RateLimitProperties.Redis redis = settings.properties().redis();
+        return new RedisStore(
+            factory,
+            algorithms.withLua(),
+            new RedisSettings(
+                settings.redisKeyPrefix(),
+                redis.timeout(),
+                redis.localRefusals(),
+                clock.getIfAvailable()),
+            health,
+            meters.getIfAvailable(() -> Meters.NONE)::storeCallTook);
+      };
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(name = "io.micrometer.core.instrument.MeterRegistry")
+  static final class Micrometer {
+    @Bean
+    Meters rateLimitMeters(ObjectProvider<MeterRegistry> registries) {
+      MeterRegistry registry = registries.getIfUnique();
+      return registry == null ? Meters.NONE : new MicrometerMeters(registry);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(
+      name =
+          "org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint")
+  static final class Actuator {
+    @Bean
+    @ConditionalOnAvailableEndpoint
+    RateLimitEndpoint rateLimitEndpoint(
+        Limiter limiter, AnnotatedMethods annotated, Stores stores, StoreHealth health) {
+      return new RateLimitEndpoint(limiter, annotated::allRules, stores.defaultName(), health);
+    }
+  }
+
+  /** The filter is a servlet filter, so here a rule with paths would be silently idle. */
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+  static final class Reactive {
+    @Bean
+    SmartInitializingSingleton rateLimitPathCheck(Rules rules) {
+      return () -> rules.derive(Reactive::withoutPaths);
+    }
+
+    private static RuleSet withoutPaths(RuleSet rules) {
+      for (Rule rule : rules.all()) {
+        if (!rule.scope().paths().isEmpty()) {
+          throw new InvalidConfigurationException(
+              "ratelimit.rules." + rule.name() + ".paths",
+              rule.scope().paths(),
+              "only a servlet application is limited by path, and this one is reactive",
+              "a rule without paths, called through RateLimiter.tryAcquireAsync");
+        }
+      }
+      return rules;
+    }
+  }
+}

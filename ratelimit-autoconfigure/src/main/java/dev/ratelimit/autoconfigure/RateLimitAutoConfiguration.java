@@ -1,0 +1,59 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.limiter.DisabledLimiter;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Condition;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportRuntimeHints;
+import org.springframework.core.type.AnnotatedTypeMetadata;
+
+/**
+ * Sets up the rate limiter, or under {@code ratelimit.enabled=false} one that admits everything.
+ */
+@AutoConfiguration
+@ImportRuntimeHints(RateLimitRuntimeHints.class)
+public final class RateLimitAutoConfiguration {
+
+  @Configuration(proxyBeanMethods = false)
+  @Conditional(IsEnabled.class)
+  @Import({
+    AlgorithmConfiguration.class,
+    LimiterConfiguration.class,
+    AspectConfiguration.class,
+    ServletConfiguration.class,
+    IntegrationsConfiguration.class
+  })
+  static final class Enabled {}
+
+  @Bean
+  @Conditional(IsDisabled.class)
+  @ConditionalOnMissingBean
+  RateLimiter disabledRateLimiter() {
+    LogFactory.getLog(RateLimitAutoConfiguration.class)
+        .warn("Nothing is limited, because ratelimit.enabled is false");
+    return new DisabledLimiter();
+  }
+
+  /** Reads "off" and "no" as the binder does. A misspelt value enables, and is then reported. */
+  static class IsEnabled implements Condition {
+    @Override
+    public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+      String enabled = context.getEnvironment().getProperty("ratelimit.enabled", "");
+      return !enabled.strip().matches("(?i)false|off|no|0");
+    }
+  }
+
+  static final class IsDisabled extends IsEnabled {
+    @Override
+    public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+      return !super.matches(context, metadata);
+    }
+  }
+}

@@ -1,0 +1,39 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.RateLimited;
+import dev.ratelimit.rule.RuleDefinition;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aot.hint.MemberCategory;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.aot.hint.TypeReference;
+import org.springframework.boot.context.properties.bind.BindableRuntimeHintsRegistrar;
+
+/** What the limiter loads or reflects on, for Spring's ahead-of-time processing. */
+final class RateLimitRuntimeHints implements RuntimeHintsRegistrar {
+
+  @Override
+  @SuppressWarnings("removal") // the field category that Spring 6 has too
+  public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
+    hints.resources().registerPattern("dev/ratelimit/algorithm/*.lua");
+    hints.resources().registerPattern("dev/ratelimit/store/redis/*.lua");
+    BindableRuntimeHintsRegistrar.forTypes(RateLimitProperties.class, RuleDefinition.class)
+        .registerHints(hints);
+    hints
+        .reflection()
+        .registerTypeIfPresent(
+            loader,
+            "org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory",
+            type -> type.withField("configuration"));
+    for (String servletType : List.of("HttpServletRequest", "HttpServletResponse")) {
+      hints
+          .reflection()
+          .registerTypeIfPresent(
+              loader, "jakarta.servlet.http." + servletType, MemberCategory.INVOKE_PUBLIC_METHODS);
+    }
+    hints.proxies().registerJdkProxy(TypeReference.of("jakarta.servlet.http.HttpServletResponse"));
+    hints.proxies().registerJdkProxy(RateLimited.class);
+    hints.reflection().registerType(RateLimited.class, MemberCategory.INVOKE_PUBLIC_METHODS);
+  }
+}

@@ -1,0 +1,7 @@
+package dev.ratelimit.autoconfigure;
+
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+
+/** Marks a {@code @WebMvcTest}, which has no Redis: there, memory stands in for it. */
+@AutoConfiguration
+public final class RateLimitSliceAutoConfiguration {}

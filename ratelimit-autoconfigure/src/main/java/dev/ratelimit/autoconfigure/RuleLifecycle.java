@@ -1,0 +1,102 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.aop.AnnotatedMethods;
+import dev.ratelimit.limiter.Visit;
+import dev.ratelimit.rule.InvalidConfigurationException;
+import dev.ratelimit.rule.Rule;
+import dev.ratelimit.rule.RuleFactory;
+import dev.ratelimit.rule.RuleSet;
+import dev.ratelimit.rule.RuleSummary;
+import dev.ratelimit.rule.RuleText;
+import dev.ratelimit.rule.Rules;
+import java.util.List;
+import java.util.Map;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.context.ApplicationEvent;
+import org.springframework.context.event.GenericApplicationListener;
+import org.springframework.core.ResolvableType;
+import org.springframework.core.env.ConfigurableEnvironment;
+
+/** Checks and reports the rules at start-up, and reloads them on a Spring Cloud refresh. */
+final class RuleLifecycle implements SmartInitializingSingleton, GenericApplicationListener {
+
+  private static final Log log = LogFactory.getLog(RuleLifecycle.class);
+
+  /** By name, so that Spring Cloud need not be present. */
+  private static final String REFRESH_EVENT =
+      "org.springframework.cloud.context.environment.EnvironmentChangeEvent";
+
+  private final ConfigurableListableBeanFactory beans;
+  private final ConfigurableEnvironment environment;
+  private List<RuleText> inForce = List.of();
+
+  RuleLifecycle(ConfigurableListableBeanFactory beans, ConfigurableEnvironment environment) {
+    this.beans = beans;
+    this.environment = environment;
+  }
+
+  static RuleSet build(List<RuleText> texts, RuleFactory factory) {
+    return new RuleSet(texts.stream().map(factory::create).toList());
+  }
+
+  @Override
+  public synchronized void afterSingletonsInstantiated() {
+    beans.getBean(AnnotatedMethods.class).scan(beans);
+    inForce = RulesReader.read(environment);
+    report();
+  }
+
+  @Override
+  public boolean supportsEventType(ResolvableType type) {
+    return type.toClass().getName().equals(REFRESH_EVENT);
+  }
+
+  @Override
+  public synchronized void onApplicationEvent(ApplicationEvent event) {
+    try {
+      List<RuleText> texts = RulesReader.read(environment);
+      if (!texts.equals(inForce)) {
+        beans.getBean(Rules.class).replace(build(texts, beans.getBean(RuleFactory.class)));
+        inForce = texts;
+        report();
+      }
+      if (!SettingsReader.read(environment).equals(beans.getBean(Settings.class).properties())) {
+        log.warn("Only ratelimit.rules changes on a refresh; the other settings need a restart");
+      }
+    } catch (InvalidConfigurationException e) {
+      log.error("The rate limit rules in force stay as they are. " + e.getMessage());
+    }
+  }
+
+  private void report() {
+    AnnotatedMethods annotated = beans.getBean(AnnotatedMethods.class);
+    List<Rule> rules = annotated.allRules();
+    boolean filtered = beans.getBeanNamesForType(Visit.Finder.class).length > 0;
+    log.info(
+        "Rate limiting with the %s store and %d rule(s)"
+            .formatted(beans.getBean(Stores.class).defaultName(), rules.size()));
+    if (rules.isEmpty()) {
+      log.warn("Nothing is limited: add rules under ratelimit.rules, or use @RateLimited");
+    }
+    for (Rule rule : rules) {
+      Map<String, Object> summary = RuleSummary.of(rule);
+      List<String> methods = annotated.methodsUsing(rule);
+      summary.remove("name");
+      if (!methods.isEmpty()) {
+        summary.put("annotated", methods);
+      }
+      log.info("Rule '" + rule.name() + "': " + summary);
+      if (rule.scope().paths().isEmpty() && methods.isEmpty()) {
+        log.warn(
+            ("Rule '%s' has no paths and no annotation names it, so it applies only to calls of"
+                    + " RateLimiter. To limit every request, add 'paths: /**'")
+                .formatted(rule.name()));
+      } else if (!rule.scope().paths().isEmpty() && !filtered) {
+        log.warn("Rule '" + rule.name() + "' has paths, but this is not a servlet application");
+      }
+    }
+  }
+}

@@ -1,0 +1,77 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.RefusalWriter;
+import dev.ratelimit.limiter.Limiter;
+import dev.ratelimit.rule.Rules;
+import dev.ratelimit.web.AuthenticationOutcomes;
+import dev.ratelimit.web.ClientAddresses;
+import dev.ratelimit.web.ProblemWriter;
+import dev.ratelimit.web.QuotaHeaders;
+import dev.ratelimit.web.RateLimitFilter;
+import dev.ratelimit.web.RefusalResolver;
+import dev.ratelimit.web.Refusals;
+import dev.ratelimit.web.Visits;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.util.function.SingletonSupplier;
+
+/** The filter, and the answers to refused requests. */
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+final class ServletConfiguration {
+
+  @Bean
+  Visits rateLimitVisits(Settings settings, Rules rules, Limiter limiter) {
+    var clients =
+        new ClientAddresses(
+            settings.trustedProxies(), settings.forwardedHeader(), settings.bootForwards());
+    var headers = new QuotaHeaders(settings.properties().headers());
+    return new Visits(rules, limiter, clients, settings.addresses(), headers);
+  }
+
+  @Bean
+  Refusals rateLimitRefusals(Visits visits, ObjectProvider<RefusalWriter> writers) {
+    SingletonSupplier<RefusalWriter> writer =
+        SingletonSupplier.of(() -> writers.getIfAvailable(ProblemWriter::new));
+    return new Refusals(visits.headers(), writer::obtain);
+  }
+
+  @Bean
+  RateLimitFilter rateLimitFilter(
+      Settings settings, Visits visits, Refusals refusals, BeanFactory beans) {
+    return RateLimitFilter.beforeSecurity(
+        visits,
+        refusals,
+        settings.securityFilterOrder(),
+        beans.containsBean(LimiterConfiguration.SECURITY_FILTER));
+  }
+
+  @Bean
+  RateLimitFilter rateLimitUserFilter(Refusals refusals) {
+    return RateLimitFilter.afterSecurity(refusals);
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(name = "org.springframework.web.servlet.DispatcherServlet")
+  static final class Mvc {
+    @Bean
+    RefusalResolver rateLimitRefusalResolver(Refusals refusals, ApplicationContext context) {
+      return new RefusalResolver(refusals, context);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(
+      name = "org.springframework.security.authentication.event.AbstractAuthenticationEvent")
+  static final class Security {
+    @Bean
+    AuthenticationOutcomes rateLimitAuthenticationOutcomes() {
+      return new AuthenticationOutcomes();
+    }
+  }
+}

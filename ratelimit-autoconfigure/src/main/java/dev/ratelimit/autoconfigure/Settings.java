@@ -1,0 +1,79 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.internal.Names;
+import dev.ratelimit.rule.AddressRange;
+import dev.ratelimit.rule.Addresses;
+import dev.ratelimit.web.ForwardedHeader;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Objects;
+import org.springframework.boot.cloud.CloudPlatform;
+import org.springframework.core.env.Environment;
+
+/** The limiter's settings, with the defaults that follow from the rest of the application. */
+record Settings(RateLimitProperties properties, Environment environment) {
+
+  private static final int VIRTUAL_THREADS_WAITING = 10_000;
+  private static final int SERVER_THREADS = 200;
+  private static final int SECURITY_FILTER_ORDER = -100;
+
+  Addresses addresses() {
+    return new Addresses(
+        properties.ipv6Prefix(), AddressRange.parseAll("ratelimit.exempt", properties.exempt()));
+  }
+
+  List<AddressRange> trustedProxies() {
+    return AddressRange.parseAll("ratelimit.trusted-proxies", properties.trustedProxies());
+  }
+
+  /** Boot 4.2 renamed the property; unset, it is on wherever Boot detects a cloud platform. */
+  boolean bootForwards() {
+    String strategy =
+        text(
+            "server.request.header.forwarded.strategy",
+            text("server.forward-headers-strategy", ""));
+    CloudPlatform platform = CloudPlatform.getActive(environment);
+    return strategy.isEmpty()
+        ? platform != null && platform.isUsingForwardHeaders()
+        : !strategy.equalsIgnoreCase("none");
+  }
+
+  ForwardedHeader forwardedHeader() {
+    String naming = Names.canonical(text("server.request.header.forwarded.naming", ""));
+    return Objects.requireNonNullElse(
+        properties.forwardedHeader(),
+        naming.equals("rfc7239") ? ForwardedHeader.FORWARDED : ForwardedHeader.X_FORWARDED_FOR);
+  }
+
+  int maxWaiting() {
+    if (properties.maxWaiting() != null) {
+      return properties.maxWaiting();
+    }
+    if (Runtime.version().feature() >= 21
+        && environment.getProperty("spring.threads.virtual.enabled", Boolean.class, false)) {
+      return VIRTUAL_THREADS_WAITING;
+    }
+    return number("server.tomcat.threads.max", number("server.jetty.threads.max", SERVER_THREADS))
+        / 2;
+  }
+
+  int securityFilterOrder() {
+    return number("spring.security.filter.order", SECURITY_FILTER_ORDER);
+  }
+
+  String redisKeyPrefix() {
+    String application =
+        URLEncoder.encode(text("spring.application.name", "rl"), StandardCharsets.UTF_8);
+    return Objects.requireNonNullElse(
+        properties.redis().keyPrefix(), application.replace("*", "%2A"));
+  }
+
+  private String text(String property, String otherwise) {
+    return environment.getProperty(property, otherwise);
+  }
+
+  private int number(String property, int otherwise) {
+    return environment.getProperty(property, Integer.class, otherwise);
+  }
+}

@@ -1,0 +1,5 @@
+/** Properties and wiring. Nothing imports this package. */
+@NullMarked
+package dev.ratelimit.autoconfigure;
+
+import org.jspecify.annotations.NullMarked;
