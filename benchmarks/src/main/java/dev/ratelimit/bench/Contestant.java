@@ -1,0 +1,20 @@
+package dev.ratelimit.bench;
+
+/** A limiter under test. */
+interface Contestant extends AutoCloseable {
+
+  /** Whether a request with this key is admitted. */
+  boolean admits(String key) throws Exception;
+
+  /** Like {@link #admits}, for one thread alone. */
+  default Contestant forOneThread() {
+    return this;
+  }
+
+  @Override
+  default void close() {}
+
+  static Contestant of(Workload workload) {
+    return workload.get("who", "ours").equals("ours") ? new Ours(workload) : Peers.of(workload);
+  }
+}

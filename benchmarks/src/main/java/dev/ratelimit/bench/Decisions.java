@@ -1,0 +1,84 @@
+package dev.ratelimit.bench;
+
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.TearDown;
+import org.openjdk.jmh.infra.ThreadParams;
+
+/** The one JMH benchmark: a decision on a random key. Any unexpected answer fails the run. */
+@SuppressWarnings("NullAway.Init") // JMH sets the state up
+public class Decisions {
+
+  /** The contestant and its keys. */
+  @State(org.openjdk.jmh.annotations.Scope.Benchmark)
+  public static class Shared {
+
+    @Param("who=ours")
+    public String words;
+
+    Contestant contestant;
+    String[] keys;
+    boolean expected;
+
+    @Setup
+    public void start() throws Exception {
+      var workload = new Workload(words);
+      contestant = Contestant.of(workload);
+      keys =
+          IntStream.range(0, workload.number("keys", 1))
+              .mapToObj(Workload::key)
+              .toArray(String[]::new);
+      expected = !workload.has("flood");
+      if (workload.has("flood")) {
+        contestant.admits(keys[0]);
+      }
+    }
+
+    @TearDown
+    public void stop() {
+      contestant.close();
+    }
+  }
+
+  /** One thread's way of calling. */
+  @State(org.openjdk.jmh.annotations.Scope.Thread)
+  public static class Calling {
+
+    private Contestant contestant;
+    private String[] keys;
+    private boolean expected;
+    private long random;
+    private int calls;
+
+    @Setup
+    public void start(Shared shared, ThreadParams thread) {
+      contestant = shared.contestant.forOneThread();
+      keys = shared.keys;
+      expected = shared.expected;
+      random = new SplittableRandom(thread.getThreadIndex()).nextLong();
+    }
+
+    void decide() throws Exception {
+      random = random * 6364136223846793005L + 1442695040888963407L;
+      String key = keys[(int) (((random >>> 32) * keys.length) >>> 32)];
+      if (contestant.admits(key) != expected) {
+        throw new IllegalStateException("Void: a request was not decided as the workload intends");
+      }
+    }
+  }
+
+  @Benchmark
+  public void decide(Calling calling) throws Exception {
+    if (calling.calls++ % Probes.TIME_ONE_IN != 0) {
+      calling.decide();
+    } else {
+      long start = System.nanoTime();
+      calling.decide();
+      Probes.LATENCY.recordValue(System.nanoTime() - start);
+    }
+  }
+}

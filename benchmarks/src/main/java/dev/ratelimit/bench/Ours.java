@@ -1,0 +1,81 @@
+package dev.ratelimit.bench;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.RateLimited;
+import dev.ratelimit.RateLimiter;
+import jakarta.servlet.Filter;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.util.Assert;
+
+/** This limiter in a Spring application, through one of the ways that users call it. */
+final class Ours implements Contestant {
+
+  private static final int ASYNC_IN_FLIGHT = 64;
+
+  /** A bean as an application would write it. */
+  static class Service {
+
+    @RateLimited(App.RULE)
+    boolean byRequest() {
+      return true;
+    }
+
+    @RateLimited(value = App.RULE, key = "#tenant")
+    boolean byExpression(String tenant) {
+      return !tenant.isEmpty();
+    }
+  }
+
+  private final Workload workload;
+  private final String via;
+  private final ConfigurableApplicationContext context;
+  private final RateLimiter limiter;
+
+  Ours(Workload workload) {
+    this.workload = workload;
+    via = workload.get("via", "api");
+    context = App.start(workload, via.equals("filter") || via.equals("annotation"), Service.class);
+    limiter = context.getBean(RateLimiter.class);
+  }
+
+  @Override
+  public boolean admits(String key) {
+    return limiter.tryAcquire(App.RULE, key).allowed();
+  }
+
+  @Override
+  public Contestant forOneThread() {
+    Service service = context.getBean(Service.class);
+    return switch (via) {
+      case "api" -> this;
+      case "async" -> pipelined();
+      case "expression" -> service::byExpression;
+      case "annotation" -> new ReusedExchange(workload).around(service::byRequest);
+      case "filter" ->
+          new ReusedExchange(workload)
+              .through(
+                  context.getBean("rateLimitFilter", Filter.class),
+                  context.getBean("rateLimitUserFilter", Filter.class));
+      default -> throw new IllegalArgumentException("No such interface: " + via);
+    };
+  }
+
+  /** Keeps many decisions in flight, and reports the oldest. */
+  private Contestant pipelined() {
+    Queue<CompletableFuture<Decision>> inFlight = new ArrayDeque<>();
+    return key -> {
+      inFlight.add(limiter.tryAcquireAsync(App.RULE, key));
+      return inFlight.size() < ASYNC_IN_FLIGHT || inFlight.remove().join().allowed();
+    };
+  }
+
+  @Override
+  public void close() {
+    long voided = App.voidDecisions(context);
+    context.close();
+    Assert.state(voided == 0, () -> "Void: " + voided + " decisions were not the store's");
+  }
+}

@@ -1,0 +1,163 @@
+package dev.ratelimit.bench;
+
+import dev.ratelimit.internal.LuaFiles;
+import io.github.bucket4j.Bandwidth;
+import io.github.bucket4j.Bucket;
+import io.github.bucket4j.BucketConfiguration;
+import io.github.bucket4j.distributed.ExpirationAfterWriteStrategy;
+import io.github.bucket4j.distributed.proxy.optimization.DelayParameters;
+import io.github.bucket4j.distributed.proxy.optimization.Optimization;
+import io.github.bucket4j.distributed.proxy.optimization.Optimizations;
+import io.github.bucket4j.local.SynchronizationStrategy;
+import io.github.bucket4j.redis.lettuce.Bucket4jLettuce;
+import io.github.resilience4j.ratelimiter.RateLimiterConfig;
+import io.github.resilience4j.ratelimiter.internal.AtomicRateLimiter;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.redisson.Redisson;
+import org.redisson.api.RRateLimiter;
+import org.redisson.api.RateType;
+import org.redisson.api.RedissonClient;
+import org.redisson.config.Config;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.core.StringRedisTemplate;
+import org.springframework.data.redis.core.script.RedisScript;
+
+/** The alternatives, each through its cheapest call, with its limiter objects kept in a map. */
+final class Peers {
+
+  private static final String HOST = "127.0.0.1";
+
+  private Peers() {}
+
+  static Contestant of(Workload workload) {
+    String who = workload.get("who", "");
+    return switch (who) {
+      case "bucket4j" ->
+          workload.onRedis()
+              ? bucket4j(workload, Optimization.NONE_OPTIMIZED)
+              : bucket4j(workload, SynchronizationStrategy.LOCK_FREE);
+      case "bucket4j-synchronized" -> bucket4j(workload, SynchronizationStrategy.SYNCHRONIZED);
+      case "bucket4j-batching" -> bucket4j(workload, Optimizations.batching());
+      case "bucket4j-delaying" ->
+          bucket4j(
+              workload,
+              Optimizations.delaying(
+                  new DelayParameters(workload.number("lease", 0), Duration.ofSeconds(1))));
+      case "resilience4j" -> resilience4j(workload);
+      case "redisson" -> redisson(workload);
+      case "script" -> script(workload);
+      case "ping" -> ping(workload);
+      default -> throw new IllegalArgumentException("No such contestant: " + who);
+    };
+  }
+
+  private static <T> Contestant perKey(Function<String, T> create, Predicate<T> admits) {
+    Map<String, T> limiters = new ConcurrentHashMap<>();
+    return key -> {
+      T limiter = limiters.get(key);
+      return admits.test(limiter != null ? limiter : limiters.computeIfAbsent(key, create));
+    };
+  }
+
+  private static Contestant closing(Contestant contestant, Runnable close) {
+    return new Contestant() {
+      @Override
+      public boolean admits(String key) throws Exception {
+        return contestant.admits(key);
+      }
+
+      @Override
+      public void close() {
+        close.run();
+      }
+    };
+  }
+
+  private static Bandwidth bandwidth(Workload workload) {
+    return Bandwidth.builder()
+        .capacity(workload.burst())
+        .refillGreedy(Workload.REFILL_PER_DAY, Duration.ofDays(1))
+        .build();
+  }
+
+  private static Contestant bucket4j(Workload workload, SynchronizationStrategy locking) {
+    Bandwidth limit = bandwidth(workload);
+    return perKey(
+        key -> Bucket.builder().addLimit(limit).withSynchronizationStrategy(locking).build(),
+        bucket -> bucket.tryConsume(1));
+  }
+
+  private static Contestant bucket4j(Workload workload, Optimization optimization) {
+    RedisClient client = RedisClient.create(RedisURI.create(HOST, workload.port()));
+    var buckets =
+        Bucket4jLettuce.casBasedBuilder(client)
+            .expirationAfterWrite(
+                ExpirationAfterWriteStrategy.basedOnTimeForRefillingBucketUpToMax(
+                    Duration.ofSeconds(10)))
+            .build();
+    var settings = BucketConfiguration.builder().addLimit(bandwidth(workload)).build();
+    return closing(
+        perKey(
+            key ->
+                buckets
+                    .builder()
+                    .withOptimization(optimization)
+                    .build(key.getBytes(StandardCharsets.UTF_8), () -> settings),
+            bucket -> bucket.tryConsume(1)),
+        client::shutdown);
+  }
+
+  private static Contestant resilience4j(Workload workload) {
+    RateLimiterConfig settings =
+        RateLimiterConfig.custom()
+            .limitForPeriod(workload.burst())
+            .limitRefreshPeriod(Duration.ofMinutes(1))
+            .timeoutDuration(Duration.ZERO)
+            .build();
+    return perKey(
+        key -> new AtomicRateLimiter(key, settings), limiter -> limiter.acquirePermission());
+  }
+
+  private static Contestant redisson(Workload workload) {
+    var settings = new Config();
+    settings.useSingleServer().setAddress("redis://" + HOST + ":" + workload.port());
+    RedissonClient client = Redisson.create(settings);
+    return closing(
+        perKey(
+            key -> {
+              RRateLimiter limiter = client.getRateLimiter(key);
+              limiter.trySetRate(RateType.OVERALL, workload.burst(), Duration.ofMinutes(1));
+              return limiter;
+            },
+            limiter -> limiter.tryAcquire()),
+        client::shutdown);
+  }
+
+  /** One script call per request, as teams write by hand. */
+  private static Contestant script(Workload workload) {
+    var factory = new LettuceConnectionFactory(HOST, workload.port());
+    factory.start();
+    var redis = new StringRedisTemplate(factory);
+    RedisScript<Long> script =
+        RedisScript.of(LuaFiles.read(Peers.class, "/plain-bucket"), Long.class);
+    String interval = Long.toString(Duration.ofDays(1).toMillis() / Workload.REFILL_PER_DAY);
+    String burst = Integer.toString(workload.burst());
+    return closing(
+        key -> redis.execute(script, List.of(key), interval, burst) >= 0, factory::destroy);
+  }
+
+  /** The floor for any round trip. */
+  private static Contestant ping(Workload workload) {
+    RedisClient client = RedisClient.create(RedisURI.create(HOST, workload.port()));
+    var commands = client.connect().sync();
+    return closing(key -> commands.ping() != null, client::shutdown);
+  }
+}

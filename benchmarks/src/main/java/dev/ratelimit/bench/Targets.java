@@ -1,0 +1,62 @@
+package dev.ratelimit.bench;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Predicate;
+import org.openjdk.jmh.runner.RunnerException;
+import org.springframework.util.StringUtils;
+
+/** Decisions a second through the Java API, beside every peer that does the same job. */
+record Targets(JmhRunner runner, Predicate<String> wanted) {
+
+  private static final String BUCKET = "token-bucket";
+  private static final String DEFAULT = "sliding-window";
+
+  void run() throws RunnerException {
+    String inMemory = "bucket4j bucket4j-synchronized resilience4j";
+    compare("Memory, 100,000 keys, 2 threads", "keys=100000 threads=2", inMemory, 4, 3);
+    compare("Memory, 1 key, 1 thread", "keys=1", inMemory, 1.25, 1.25);
+    String redis = "store=redis threads=64 ";
+    compare(
+        "Redis, 10,000 keys, 64 threads", redis + "keys=10000", "script bucket4j redisson", 2, 1.6);
+    compare("Redis, 1 key, 64 threads", redis, "bucket4j-batching script redisson", 1.5, 1.5);
+    compare("Redis, 1 thread", "store=redis keys=10000 warmup=5", "ping script bucket4j", 0.9, 0.9);
+    compare("Redis, 1 key, 64 threads, lease", redis + "lease=100000", "bucket4j-delaying", 10, 10);
+    compare("Redis, flood on an exhausted key", redis + "flood", "script", 20, 20);
+  }
+
+  private void compare(
+      String title, String words, String peers, double bucketTarget, double defaultTarget)
+      throws RunnerException {
+    if (!wanted.test("Targets: " + title)) {
+      return;
+    }
+    var workload = new Workload(words);
+    Table.heading(
+        title, "Contestant", "Decisions/s", "× best peer", "Target", "Redis µs", "Script calls");
+    double best = 0;
+    for (String peer : StringUtils.tokenizeToStringArray(peers, " ")) {
+      JmhRunner.Figures figures = runner.measure(workload.with("who=" + peer));
+      best = Math.max(best, figures.perSecond());
+      row(peer, workload, figures, "", "");
+    }
+    for (String algorithm : List.of(BUCKET, DEFAULT)) {
+      JmhRunner.Figures figures = runner.measure(workload.with("algorithm=" + algorithm));
+      double target = algorithm.equals(BUCKET) ? bucketTarget : defaultTarget;
+      double ratio = figures.perSecond() / best;
+      String verdict = target + (ratio >= target ? ", met" : ", missed");
+      row("ours, " + algorithm, workload, figures, Table.number(ratio), verdict);
+    }
+  }
+
+  private static void row(
+      String who, Workload workload, JmhRunner.Figures figures, String ratio, String verdict) {
+    Table.row(
+        who,
+        Table.rate(figures.perSecond()),
+        ratio,
+        verdict,
+        workload.onRedis() ? Table.number(figures.redisMicros()) : "",
+        workload.onRedis() ? String.format(Locale.ROOT, "%.2g", figures.scriptCalls()) : "");
+  }
+}

@@ -1,0 +1,52 @@
+package dev.ratelimit.bench;
+
+import java.util.List;
+import org.springframework.util.StringUtils;
+
+/**
+ * What to measure, as words such as {@code who=ours store=redis keys=10000}, so that it can be
+ * handed to another JVM. A later word overrides an earlier one.
+ */
+record Workload(String words) {
+
+  Workload with(String more) {
+    return new Workload(words + " " + more);
+  }
+
+  String get(String name, String otherwise) {
+    String value = otherwise;
+    for (String word : StringUtils.tokenizeToStringArray(words, " ")) {
+      value = word.startsWith(name + "=") ? word.substring(name.length() + 1) : value;
+    }
+    return value;
+  }
+
+  int number(String name, int otherwise) {
+    return Integer.parseInt(get(name, Integer.toString(otherwise)));
+  }
+
+  boolean has(String flag) {
+    return List.of(StringUtils.tokenizeToStringArray(words, " ")).contains(flag);
+  }
+
+  boolean onRedis() {
+    return get("store", "memory").equals("redis");
+  }
+
+  int port() {
+    return number("port", 0);
+  }
+
+  /** The capacity of a token bucket: one that never runs out, or in a flood one that has. */
+  int burst() {
+    return has("flood") ? 1 : 1_000_000_000;
+  }
+
+  /** So slow a refill that each key's state lives from one of its requests to the next. */
+  static final int REFILL_PER_DAY = 30_000;
+
+  /** Keys that look like addresses, so that they serve the API and the filter alike. */
+  static String key(int number) {
+    return "11." + (number >> 16) + "." + (number >> 8 & 255) + "." + (number & 255);
+  }
+}
