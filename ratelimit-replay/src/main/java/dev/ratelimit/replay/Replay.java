@@ -1,0 +1,133 @@
+package dev.ratelimit.replay;
+
+import dev.ratelimit.limiter.Claim;
+import dev.ratelimit.limiter.Ledger;
+import dev.ratelimit.rule.Addresses;
+import dev.ratelimit.rule.RuleSet;
+import dev.ratelimit.web.Routes;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.server.PathContainer;
+
+/** Puts recorded requests to the limiter as the filter would have, and keeps the totals. */
+final class Replay {
+
+  private static final int FIRST_FAILURE_STATUS = 400;
+
+  /** Whether the requests come from a CSV, and so have no paths or statuses. */
+  final boolean csv;
+
+  /** Whether each rule is judged as if it were the only one. */
+  final boolean alone;
+
+  final Map<String, RuleTrial> trials = new LinkedHashMap<>();
+  final DistinctCount clients = new DistinctCount();
+  final DistinctCount refusedClients = new DistinctCount();
+  final long firstMillis;
+  long lastMillis;
+  long requests;
+  long refused;
+  long exempt;
+  long unmatched;
+  long options;
+
+  private final Sandbox sandbox;
+  private final Addresses addresses;
+  private final Routes routes;
+  private final List<Routes.Match> everyRule;
+  private final String contextPath;
+  private final String servletPath;
+
+  Replay(Sandbox sandbox, RulesFile file, Request first, boolean alone) {
+    this.sandbox = sandbox;
+    this.alone = alone;
+    RuleSet rules = sandbox.rules();
+    if (rules.all().isEmpty()) {
+      throw new ReplayException(
+          "There are no rules under ratelimit.rules. If a profile holds them, name it with --profile");
+    }
+    csv = first.http() == null;
+    firstMillis = first.millis();
+    addresses = sandbox.addresses();
+    routes = new Routes(rules);
+    everyRule =
+        rules.all().stream()
+            .map(rule -> new Routes.Match(rule, rule.needsUser(), Map.of()))
+            .toList();
+    rules
+        .all()
+        .forEach(rule -> trials.put(rule.name(), new RuleTrial(rule, sandbox.store(), !csv)));
+    contextPath = file.prefix("server.servlet.context-path");
+    servletPath = file.prefix("spring.mvc.servlet.path");
+  }
+
+  void accept(Request request) {
+    sandbox.moveTo(request.millis());
+    lastMillis = request.millis();
+    requests++;
+    String address = addresses.keyOf(request.client());
+    clients.add(address);
+    Request.Http http = request.http();
+    List<Routes.Match> matches = http == null ? everyRule : match(http);
+    if (addresses.isExempt(request.client())) {
+      exempt++;
+    } else if (matches.isEmpty()) {
+      unmatched++;
+    } else {
+      options += http != null && http.method().equals("OPTIONS") ? 1 : 0;
+      boolean wentAhead = true;
+      for (List<Routes.Match> together :
+          alone ? matches.stream().map(List::of).toList() : List.of(matches)) {
+        wentAhead &= judge(request, address, together);
+      }
+      if (!wentAhead) {
+        refused++;
+        refusedClients.add(address);
+      }
+    }
+  }
+
+  private List<Routes.Match> match(Request.Http http) {
+    String inContext = below(contextPath, http.path());
+    if (inContext == null) {
+      return List.of();
+    }
+    String inServlet = below(servletPath, inContext);
+    return routes.match(
+        http.method(), PathContainer.parsePath(inServlet != null ? inServlet : inContext));
+  }
+
+  /** Null if the path is not under the prefix. */
+  private static @Nullable String below(String prefix, String path) {
+    if (path.equals(prefix)) {
+      return "/";
+    }
+    return path.startsWith(prefix + "/") ? path.substring(prefix.length()) : null;
+  }
+
+  /** Charges the rules all or nothing: first those that need no user, then the others. */
+  private boolean judge(Request request, String address, List<Routes.Match> matches) {
+    Request.Http http = request.http();
+    List<RuleTrial> judged = new ArrayList<>();
+    List<Claim> beforeSecurity = new ArrayList<>();
+    List<Claim> afterSecurity = new ArrayList<>();
+    for (Routes.Match match : matches) {
+      RuleTrial trial = Objects.requireNonNull(trials.get(match.rule().name()));
+      judged.add(trial);
+      (match.needsUser() ? afterSecurity : beforeSecurity)
+          .add(trial.claim(address, http, match.pathVariables()));
+    }
+    Ledger ledger = sandbox.newLedger();
+    boolean wentAhead =
+        ledger.charge(beforeSecurity) == null && ledger.charge(afterSecurity) == null;
+    boolean failed = http != null && http.status() >= FIRST_FAILURE_STATUS;
+    ledger.settle(failed);
+    sandbox.store().requireNoFailure();
+    judged.forEach(trial -> trial.count(request.millis(), wentAhead, failed));
+    return wentAhead;
+  }
+}

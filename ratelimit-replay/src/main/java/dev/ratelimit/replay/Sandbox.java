@@ -1,0 +1,115 @@
+package dev.ratelimit.replay;
+
+import dev.ratelimit.KeyResolver;
+import dev.ratelimit.RateLimitClock;
+import dev.ratelimit.autoconfigure.RateLimitAutoConfiguration;
+import dev.ratelimit.limiter.Ledger;
+import dev.ratelimit.limiter.Limiter;
+import dev.ratelimit.rule.Addresses;
+import dev.ratelimit.rule.RuleFactory;
+import dev.ratelimit.rule.RuleSet;
+import dev.ratelimit.rule.RuleText;
+import dev.ratelimit.rule.Rules;
+import dev.ratelimit.store.RateLimitStore;
+import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.test.SettableClock;
+import io.lettuce.core.RedisURI;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.core.env.MapPropertySource;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+
+/**
+ * The starter's own auto-configuration, with a settable clock and a store that belongs to this
+ * replay. Nothing else of the application is started, so its own Redis is never contacted.
+ */
+final class Sandbox implements AutoCloseable {
+
+  private static final int MIN_REQUESTS_PER_SWEEP = 50_000;
+
+  private final AnnotationConfigApplicationContext context =
+      new AnnotationConfigApplicationContext();
+  private final SettableClock clock = new SettableClock(Instant.EPOCH);
+
+  /** Has no cap, because an evicted key would change the figures unseen. */
+  private final MemoryStore memory = new MemoryStore(clock, Long.MAX_VALUE);
+
+  private final Limiter limiter;
+  private final ReplayStore store;
+  private long untilSweep;
+
+  Sandbox(RulesFile file, @Nullable RedisURI redis) {
+    Map<String, Object> forced = new HashMap<>(Map.of("ratelimit.enabled", true));
+    if (redis == null) {
+      context.registerBean(MemoryStore.class, () -> memory);
+    } else {
+      forced.put("ratelimit.store", "redis");
+      forced.put("ratelimit.redis.key-prefix", "replay-" + UUID.randomUUID());
+      forced.put("ratelimit.redis.timeout", "10s");
+      context.registerBean(LettuceConnectionFactory.class, () -> connectionsTo(redis));
+    }
+    file.environment().getPropertySources().addFirst(new MapPropertySource("replay", forced));
+    context.setEnvironment(file.environment());
+    context.registerBean(RateLimitClock.class, () -> clock);
+    context.register(RateLimitAutoConfiguration.class);
+    KeyResolver standIn = request -> null;
+    context.addBeanFactoryPostProcessor(
+        beans ->
+            file.beanNames().stream()
+                .filter(name -> !beans.containsBean(name))
+                .forEach(name -> beans.registerSingleton(name, standIn)));
+    context.refresh();
+    limiter = context.getBean(Limiter.class);
+    store = new ReplayStore(redis == null ? memory : defaultStore());
+  }
+
+  private static LettuceConnectionFactory connectionsTo(RedisURI redis) {
+    return new LettuceConnectionFactory(
+        LettuceConnectionFactory.createRedisConfiguration(redis),
+        LettuceClientConfiguration.builder().apply(redis).build());
+  }
+
+  /** The store of a rule that asks for none. */
+  private RateLimitStore defaultStore() {
+    var plain = new RuleText("replay", "", Map.of("limit", "1", "window", "1"));
+    return context.getBean(RuleFactory.class).create(plain).store();
+  }
+
+  RuleSet rules() {
+    return context.getBean(Rules.class).current().rules();
+  }
+
+  Addresses addresses() {
+    return context.getBean(RuleFactory.class).keySources().addresses();
+  }
+
+  ReplayStore store() {
+    return store;
+  }
+
+  Ledger newLedger() {
+    return limiter.newLedger(false);
+  }
+
+  /** Moves the clock. The store's own sweeps go by real time, which is too slow for a replay. */
+  void moveTo(long millis) {
+    clock.set(Instant.ofEpochMilli(millis));
+    if (--untilSweep < 0) {
+      memory.sweep();
+      untilSweep = Math.max(MIN_REQUESTS_PER_SWEEP, memory.size() / 4);
+    }
+  }
+
+  @Override
+  public void close() {
+    try (context;
+        memory) {
+      store.clear();
+    }
+  }
+}

@@ -1,0 +1,104 @@
+package dev.ratelimit.replay;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The requests of several files in order of time.
+ *
+ * <p>A server stamps a request when it arrives and writes the line when it ends, so a log is only
+ * nearly sorted. A fixed number of lines wait in a heap. Bounding it by lines and not by time also
+ * keeps one stamp from the far future from hurrying the clock.
+ */
+final class Timeline implements AutoCloseable {
+
+  private record Line(Request request, long arrival, LogFile file) {}
+
+  private static final Comparator<Line> EARLIEST =
+      Comparator.comparingLong((Line line) -> line.request().millis())
+          .thenComparingLong(Line::arrival);
+
+  private final List<LogFile> files = new ArrayList<>();
+  private final Queue<Line> heads = new PriorityQueue<>(EARLIEST);
+  private final Queue<Line> waiting = new PriorityQueue<>(EARLIEST);
+  private final int reorder;
+  private long arrivals;
+  private long now;
+  private long late;
+
+  /** Puts right a line that stands up to {@code reorder} lines after its place. */
+  Timeline(List<Path> paths, int reorder) {
+    this.reorder = reorder;
+    for (Path path : paths) {
+      var file = new LogFile(path);
+      files.add(file);
+      if (!advance(file) && file.unreadable() > 0) {
+        throw new ReplayException(
+            """
+            No line of %s can be read. Accepted: UTF-8 text, or gzip named *.gz, that is
+              an access log:  203.0.113.9 - - [29/Jan/2025:10:00:00 +0000] "GET / HTTP/1.1" 200 512
+              or a CSV:       2025-01-29T10:00:00Z,203.0.113.9
+            A CSV's times are ISO 8601, or seconds or milliseconds since the epoch. With other
+            columns, or in another order, it needs a header that names 'time' and 'client'."""
+                .formatted(path));
+      }
+    }
+    if (heads.isEmpty()) {
+      throw new ReplayException("There are no requests in " + paths);
+    }
+    if (heads.stream().map(line -> line.request().http() == null).distinct().count() > 1) {
+      throw new ReplayException("Access logs and CSV files cannot be replayed together");
+    }
+  }
+
+  private boolean advance(LogFile file) {
+    Request request = file.next();
+    return request != null && heads.add(new Line(request, arrivals++, file));
+  }
+
+  /** Null at the end. */
+  @Nullable Request next() {
+    while (waiting.size() <= reorder && !heads.isEmpty()) {
+      Line line = heads.remove();
+      advance(line.file());
+      // Replaying it at a later time would invent a burst.
+      if (line.request().millis() < now) {
+        late++;
+      } else {
+        waiting.add(line);
+      }
+    }
+    if (waiting.isEmpty()) {
+      return null;
+    }
+    Request request = waiting.remove().request();
+    now = request.millis();
+    return request;
+  }
+
+  /** The share of the bytes that is read, less the lines that still wait; -1 for a pipe. */
+  long percentDone() {
+    long size = files.stream().mapToLong(LogFile::size).sum();
+    long read = Math.min(size, files.stream().mapToLong(LogFile::bytesRead).sum());
+    return size == 0 ? -1 : (long) (100.0 * read / size * (arrivals - waiting.size()) / arrivals);
+  }
+
+  List<LogFile> files() {
+    return files;
+  }
+
+  /** The lines that were left out because their time had passed. */
+  long late() {
+    return late;
+  }
+
+  @Override
+  public void close() {
+    files.forEach(LogFile::close);
+  }
+}
