@@ -116,7 +116,7 @@ local function close(s)
 end
 
 function log.give_back(s, q, now, permits, receipt)
-  if receipt + q.window <= max(now, s.newest) or receipt > s.newest then
+  if s.size == 0 or receipt + q.window <= max(now, s.newest) or receipt > s.newest then
     return
   end
   close(s)
@@ -131,8 +131,8 @@ function log.give_back(s, q, now, permits, receipt)
   local from = returned == held and i < s.size and i + 1 or i
   local parts = { sub(s.tail, 1, 10 * (i - s.skipped) - 6) }
   for later = from, s.size do
-    _, at, after = entry(s, later)
-    parts[#parts + 1] = pack_bytes('>I6I4', at, (after - returned) % WRAP)
+    local _, time, total = entry(s, later)
+    parts[#parts + 1] = pack_bytes('>I6I4', time, (total - returned) % WRAP)
   end
   s.tail, s.size, s.live = table.concat(parts), s.size - (from - i), nil
   s.before, s.newest, s.total = unpack_bytes(ENTRY, s.tail, #s.tail - 13)
