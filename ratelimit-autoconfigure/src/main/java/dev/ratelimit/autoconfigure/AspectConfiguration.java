@@ -3,7 +3,6 @@ package dev.ratelimit.autoconfigure;
 import dev.ratelimit.aop.AnnotatedMethods;
 import dev.ratelimit.aop.RateLimitedInterceptor;
 import dev.ratelimit.aop.RateLimitedPostProcessor;
-import dev.ratelimit.limiter.Limiter;
 import dev.ratelimit.limiter.Visit;
 import dev.ratelimit.rule.RuleFactory;
 import dev.ratelimit.rule.Rules;
@@ -29,8 +28,11 @@ final class AspectConfiguration {
 
   @Bean
   RateLimitedInterceptor rateLimitedInterceptor(
-      AnnotatedMethods methods, Rules rules, Limiter limiter, ObjectProvider<Visit.Finder> visits) {
+      AnnotatedMethods methods,
+      Rules rules,
+      LimiterHolder holder,
+      ObjectProvider<Visit.Finder> visits) {
     return new RateLimitedInterceptor(
-        methods, rules, limiter, visits.getIfAvailable(() -> () -> null));
+        methods, rules, holder.limiter(), visits.getIfAvailable(() -> () -> null));
   }
 }

@@ -3,7 +3,6 @@ package dev.ratelimit.autoconfigure;
 import dev.ratelimit.RateLimitClock;
 import dev.ratelimit.actuate.RateLimitEndpoint;
 import dev.ratelimit.aop.AnnotatedMethods;
-import dev.ratelimit.limiter.Limiter;
 import dev.ratelimit.metrics.Meters;
 import dev.ratelimit.metrics.MicrometerMeters;
 import dev.ratelimit.rule.Algorithms;
@@ -83,8 +82,9 @@ final class IntegrationsConfiguration {
     @Bean
     @ConditionalOnAvailableEndpoint
     RateLimitEndpoint rateLimitEndpoint(
-        Limiter limiter, AnnotatedMethods annotated, Stores stores, StoreHealth health) {
-      return new RateLimitEndpoint(limiter, annotated::allRules, stores.defaultName(), health);
+        LimiterHolder holder, AnnotatedMethods annotated, Stores stores, StoreHealth health) {
+      return new RateLimitEndpoint(
+          holder.limiter(), annotated::allRules, stores.defaultName(), health);
     }
   }
 

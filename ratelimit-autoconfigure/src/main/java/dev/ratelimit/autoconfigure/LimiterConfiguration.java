@@ -107,14 +107,22 @@ final class LimiterConfiguration {
   }
 
   @Bean
-  Limiter rateLimiter(Settings settings, Rules rules, Stores stores, Notices notices) {
-    return new Limiter(
-        rules,
-        settings.addresses(),
-        stores.memory(),
-        notices,
-        settings.maxWaiting(),
-        stores::clear);
+  LimiterHolder rateLimitLimiterHolder(
+      Settings settings, Rules rules, Stores stores, Notices notices) {
+    return new LimiterHolder(
+        new Limiter(
+            rules,
+            settings.addresses(),
+            stores.memory(),
+            notices,
+            settings.maxWaiting(),
+            stores::clear));
+  }
+
+  /** Not named "rateLimiter", which an application's bean of another library often is. */
+  @Bean
+  Limiter rateLimitApi(LimiterHolder holder) {
+    return holder.limiter();
   }
 
   @Bean

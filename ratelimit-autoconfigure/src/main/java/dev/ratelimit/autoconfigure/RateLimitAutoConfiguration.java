@@ -5,6 +5,7 @@ import dev.ratelimit.limiter.DisabledLimiter;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
@@ -45,7 +46,10 @@ public final class RateLimitAutoConfiguration {
   static class IsEnabled implements Condition {
     @Override
     public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-      String enabled = context.getEnvironment().getProperty("ratelimit.enabled", "");
+      String enabled =
+          Binder.get(context.getEnvironment())
+              .bind("ratelimit.enabled", String.class)
+              .orElseGet(() -> "");
       return !enabled.strip().matches("(?i)false|off|no|0");
     }
   }

@@ -1,16 +1,14 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.LimitResolver;
+import dev.ratelimit.RefusalWriter;
 import dev.ratelimit.aop.AnnotatedMethods;
-import dev.ratelimit.limiter.Visit;
 import dev.ratelimit.rule.InvalidConfigurationException;
-import dev.ratelimit.rule.Rule;
 import dev.ratelimit.rule.RuleFactory;
 import dev.ratelimit.rule.RuleSet;
-import dev.ratelimit.rule.RuleSummary;
 import dev.ratelimit.rule.RuleText;
 import dev.ratelimit.rule.Rules;
 import java.util.List;
-import java.util.Map;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -45,6 +43,9 @@ final class RuleLifecycle implements SmartInitializingSingleton, GenericApplicat
   @Override
   public synchronized void afterSingletonsInstantiated() {
     beans.getBean(AnnotatedMethods.class).scan(beans);
+    // These are fetched on first use. Two of a kind must fail now, and not in a request.
+    beans.getBeanProvider(LimitResolver.class).getIfAvailable();
+    beans.getBeanProvider(RefusalWriter.class).getIfAvailable();
     inForce = RulesReader.read(environment);
     report();
   }
@@ -57,13 +58,14 @@ final class RuleLifecycle implements SmartInitializingSingleton, GenericApplicat
   @Override
   public synchronized void onApplicationEvent(ApplicationEvent event) {
     try {
+      RateLimitProperties settings = SettingsReader.read(environment);
       List<RuleText> texts = RulesReader.read(environment);
       if (!texts.equals(inForce)) {
         beans.getBean(Rules.class).replace(build(texts, beans.getBean(RuleFactory.class)));
         inForce = texts;
         report();
       }
-      if (!SettingsReader.read(environment).equals(beans.getBean(Settings.class).properties())) {
+      if (!settings.equals(beans.getBean(Settings.class).properties())) {
         log.warn("Only ratelimit.rules changes on a refresh; the other settings need a restart");
       }
     } catch (InvalidConfigurationException e) {
@@ -72,31 +74,6 @@ final class RuleLifecycle implements SmartInitializingSingleton, GenericApplicat
   }
 
   private void report() {
-    AnnotatedMethods annotated = beans.getBean(AnnotatedMethods.class);
-    List<Rule> rules = annotated.allRules();
-    boolean filtered = beans.getBeanNamesForType(Visit.Finder.class).length > 0;
-    log.info(
-        "Rate limiting with the %s store and %d rule(s)"
-            .formatted(beans.getBean(Stores.class).defaultName(), rules.size()));
-    if (rules.isEmpty()) {
-      log.warn("Nothing is limited: add rules under ratelimit.rules, or use @RateLimited");
-    }
-    for (Rule rule : rules) {
-      Map<String, Object> summary = RuleSummary.of(rule);
-      List<String> methods = annotated.methodsUsing(rule);
-      summary.remove("name");
-      if (!methods.isEmpty()) {
-        summary.put("annotated", methods);
-      }
-      log.info("Rule '" + rule.name() + "': " + summary);
-      if (rule.scope().paths().isEmpty() && methods.isEmpty()) {
-        log.warn(
-            ("Rule '%s' has no paths and no annotation names it, so it applies only to calls of"
-                    + " RateLimiter. To limit every request, add 'paths: /**'")
-                .formatted(rule.name()));
-      } else if (!rule.scope().paths().isEmpty() && !filtered) {
-        log.warn("Rule '" + rule.name() + "' has paths, but this is not a servlet application");
-      }
-    }
+    new RuleReport(beans, environment).log(inForce);
   }
 }

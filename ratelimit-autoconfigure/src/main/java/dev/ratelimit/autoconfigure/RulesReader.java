@@ -4,22 +4,16 @@ import dev.ratelimit.internal.Names;
 import dev.ratelimit.rule.InvalidConfigurationException;
 import dev.ratelimit.rule.RuleText;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import org.springframework.boot.context.properties.source.ConfigurationProperty;
-import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
-import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
-import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
-import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
-import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
 import org.springframework.core.env.ConfigurableEnvironment;
-import org.springframework.core.env.SystemEnvironmentPropertySource;
 
 /**
  * Gathers each rule's properties from all property sources.
@@ -30,19 +24,16 @@ import org.springframework.core.env.SystemEnvironmentPropertySource;
  */
 final class RulesReader {
 
-  static final ConfigurationPropertyName RULES = ConfigurationPropertyName.of("ratelimit.rules");
-
+  private static final String PREFIX = "ratelimit.rules.";
   private static final Set<String> LISTS = Set.of("key", "paths", "exclude-paths", "methods");
 
   /** A rule's properties in one source. */
-  private record Written(String name, Map<String, String> properties) {}
+  private record Layer(String name, boolean listed, Map<String, String> properties) {}
 
   private final ConfigurableEnvironment environment;
 
-  /** By canonical name, each with its layers from the highest source down. */
-  private final Map<String, List<Written>> rules = new LinkedHashMap<>();
-
-  private boolean listSeen;
+  /** From the lowest source up. */
+  private final List<Layer> layers = new ArrayList<>();
 
   private RulesReader(ConfigurableEnvironment environment) {
     this.environment = environment;
@@ -50,110 +41,65 @@ final class RulesReader {
 
   static List<RuleText> read(ConfigurableEnvironment environment) {
     var reader = new RulesReader(environment);
-    for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
-      if (source instanceof IterableConfigurationPropertySource names) {
-        reader.read(names);
-      }
+    Source.allOf(environment).forEach(reader::add);
+    Map<String, List<Layer>> rules = new LinkedHashMap<>();
+    for (Layer layer : reader.layers) {
+      rules.computeIfAbsent(Names.canonical(layer.name()), id -> new ArrayList<>()).add(layer);
     }
-    return reader.rules.values().stream().map(RulesReader::merge).toList();
+    return rules.values().stream().map(reader::merge).toList();
   }
 
-  static boolean isEnvironment(ConfigurationPropertySource source) {
-    return source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource;
-  }
-
-  static String valueOf(ConfigurationPropertySource source, ConfigurationPropertyName name) {
-    ConfigurationProperty property = source.getConfigurationProperty(name);
-    return property == null ? "" : String.valueOf(property.getValue());
-  }
-
-  private void read(IterableConfigurationPropertySource source) {
-    Map<String, Written> named = new LinkedHashMap<>();
-    Map<String, Map<String, String>> items = new LinkedHashMap<>();
+  private void add(Source source) {
+    Map<String, Layer> named = new LinkedHashMap<>();
+    Map<Integer, Map<String, String>> items = new TreeMap<>();
     boolean emptyList = false;
-    for (ConfigurationPropertyName name : source.filter(each -> RULES.equals(each.chop(2)))) {
-      String value = environment.resolvePlaceholders(valueOf(source, name));
-      List<String> words = new ArrayList<>();
-      for (int i = 2; i < name.getNumberOfElements(); i++) {
-        words.add(name.getElement(i, Form.ORIGINAL));
-      }
-      if (words.isEmpty() && value.matches("|\\[]|\\{}")) {
+    for (Source.Entry entry : source.entries().stream().filter(Source.Entry::isOfRules).toList()) {
+      List<String> words = entry.words().subList(1, entry.words().size());
+      if (words.isEmpty() && entry.value().isBlank()) {
         emptyList = true;
         continue;
       }
-      // Only in an environment variable does a name of several words fall apart.
       int nameLength = 1;
-      while (isEnvironment(source)
+      while (source.isEnvironment()
           && nameLength < words.size()
-          && propertyOf(words, nameLength) == null) {
+          && propertyOf(source, words, nameLength) == null) {
         nameLength++;
       }
-      String property = propertyOf(words, nameLength);
+      String property = propertyOf(source, words, nameLength);
       if (property == null) {
-        throw new InvalidConfigurationException(
-            name.toString(),
-            value,
-            "there is no such property",
-            "ratelimit.rules.NAME. followed by " + String.join(", ", RuleText.propertyNames()));
+        throw unknown(entry, words);
       }
       String rule = String.join("-", words.subList(0, nameLength));
-      if (nameLength == 1 && name.isNumericIndex(2)) {
-        items.computeIfAbsent(rule, index -> new LinkedHashMap<>()).put(property, value);
-      } else {
-        named
-            .computeIfAbsent(
-                isEnvironment(source) ? Names.canonical(rule) : rule,
-                key -> new Written(rule, new LinkedHashMap<>()))
-            .properties()
-            .put(property, value);
-      }
+      Map<String, String> properties =
+          rule.matches("\\d{1,9}")
+              ? items.computeIfAbsent(Integer.valueOf(rule), index -> new LinkedHashMap<>())
+              : named
+                  .computeIfAbsent(
+                      source.isEnvironment() ? Names.canonical(rule) : rule,
+                      id -> new Layer(rule, false, new LinkedHashMap<>()))
+                  .properties();
+      putOnce(properties, property, entry);
     }
-    List<Written> written = new ArrayList<>(named.values());
-    if (!listSeen) {
-      items.forEach((index, item) -> written.add(new Written(nameOf(index, item), item)));
+    List<Layer> written = new ArrayList<>(named.values());
+    items.forEach((index, item) -> written.add(new Layer(nameOf(index, item), true, item)));
+    checkNames(written);
+    if (emptyList || !items.isEmpty()) {
+      layers.removeIf(Layer::listed);
     }
-    listSeen |= emptyList || !items.isEmpty();
-    add(written);
-  }
-
-  private void add(List<Written> ofOneSource) {
-    Set<String> seen = new HashSet<>();
-    for (Written rule : ofOneSource) {
-      String id = Names.canonical(rule.name());
-      String ownName = rule.properties().getOrDefault("name", id);
-      if (!seen.add(id) || !Names.canonical(ownName).equals(id)) {
-        throw new InvalidConfigurationException(
-            "ratelimit.rules." + rule.name() + ".name",
-            rule.properties().getOrDefault("name", rule.name()),
-            "two rules have this name, or one rule has two",
-            "one name for each rule, differing in more than case and punctuation");
-      }
-      rules.computeIfAbsent(id, key -> new ArrayList<>()).add(rule);
-    }
-  }
-
-  private static String nameOf(String index, Map<String, String> item) {
-    String name = item.get("name");
-    if (name == null) {
-      throw new InvalidConfigurationException(
-          "ratelimit.rules[" + index + "].name",
-          null,
-          "missing (a list replaces a lower one whole)",
-          "a name on every rule of a list; to change one property, ratelimit.rules.NAME.PROPERTY");
-    }
-    return name.strip();
+    layers.addAll(written);
   }
 
   /** The property that the words from {@code start} on spell, in its dashed form, or null. */
-  private static @Nullable String propertyOf(List<String> words, int start) {
+  private static @Nullable String propertyOf(Source source, List<String> words, int start) {
     if (start >= words.size()) {
       return null;
     }
     List<String> rest = words.subList(start, words.size());
     String last = Names.canonical(rest.get(rest.size() - 1));
     if (Names.canonical(rest.get(0)).equals("tiers")) {
+      String joint = source.isEnvironment() ? "-" : ".";
       return rest.size() >= 3 && (last.equals("limit") || last.equals("burst"))
-          ? "tiers[" + String.join("-", rest.subList(1, rest.size() - 1)) + "]." + last
+          ? "tiers[" + String.join(joint, rest.subList(1, rest.size() - 1)) + "]." + last
           : null;
     }
     boolean indexed = last.matches("\\d+");
@@ -167,30 +113,117 @@ final class RulesReader {
         .orElse(null);
   }
 
-  /**
-   * A higher source wins for each property, a list counting as one. The lowest spells the names.
-   */
-  private static RuleText merge(List<Written> layers) {
-    Map<String, String> merged = new LinkedHashMap<>();
-    Map<String, String> tierSpellings = new HashMap<>();
-    for (int i = layers.size() - 1; i >= 0; i--) {
-      Map<String, String> layer = layers.get(i).properties();
-      Set<String> replaced =
-          layer.keySet().stream().map(RulesReader::base).collect(Collectors.toSet());
-      merged.keySet().removeIf(key -> LISTS.contains(base(key)) && replaced.contains(base(key)));
-      layer.forEach(
-          (property, value) -> {
-            int end = property.startsWith("tiers[") ? property.lastIndexOf(']') : 0;
-            String tier = property.substring(0, end);
-            String spelling = tierSpellings.computeIfAbsent(Names.canonical(tier), key -> tier);
-            merged.put(spelling + property.substring(end), value);
-          });
-    }
-    String name = layers.get(layers.size() - 1).name();
-    return new RuleText(name, "ratelimit.rules." + name + ".", merged);
+  private static InvalidConfigurationException unknown(Source.Entry entry, List<String> words) {
+    String word = words.size() < 2 ? "" : Names.canonical(words.get(1));
+    String accepted =
+        RuleText.propertyNames().stream()
+            .filter(known -> Names.canonical(known).equals(word))
+            .findFirst()
+            .map(RuleText::formsOf)
+            .orElse(PREFIX + "NAME. followed by " + String.join(", ", RuleText.propertyNames()));
+    return new InvalidConfigurationException(
+        entry.name(), entry.value(), "there is no such property", accepted);
   }
 
-  private static String base(String property) {
-    return property.replaceFirst("\\[.*", "");
+  private static void putOnce(Map<String, String> properties, String property, Source.Entry entry) {
+    String list = listOf(property);
+    for (String other : properties.keySet()) {
+      if (other.equalsIgnoreCase(property)
+          || other.equals(list)
+          || listOf(other).equals(property)) {
+        throw new InvalidConfigurationException(
+            entry.name(),
+            entry.value(),
+            "the same source also sets it to '" + properties.get(other) + "'",
+            "each property once, in one spelling");
+      }
+    }
+    properties.put(property, entry.value());
+  }
+
+  private String nameOf(int index, Map<String, String> item) {
+    String where = "ratelimit.rules[" + index + "].name";
+    String name = item.remove("name");
+    if (name == null || name.isBlank()) {
+      throw new InvalidConfigurationException(
+          where,
+          null,
+          "missing (a list replaces a lower one whole)",
+          "a name on every rule of a list; to change one property, ratelimit.rules.NAME.PROPERTY");
+    }
+    return resolved(where, name).strip();
+  }
+
+  private static void checkNames(List<Layer> ofOneSource) {
+    Set<String> seen = new HashSet<>();
+    for (Layer rule : ofOneSource) {
+      String id = Names.canonical(rule.name());
+      String ownName = rule.properties().getOrDefault("name", rule.name());
+      if (!seen.add(id) || !Names.canonical(ownName).equals(id)) {
+        throw new InvalidConfigurationException(
+            PREFIX + rule.name() + ".name",
+            ownName,
+            "two rules have this name, or one rule has two",
+            "one name for each rule, differing in more than case and punctuation");
+      }
+    }
+  }
+
+  /** A higher source wins for each property, a list counting as one. The lowest spells names. */
+  private RuleText merge(List<Layer> ofOneRule) {
+    Map<String, String> merged = new LinkedHashMap<>();
+    for (Layer layer : ofOneRule) {
+      Set<String> replaced =
+          layer.properties().keySet().stream().map(RulesReader::listOf).collect(Collectors.toSet());
+      Set<String> lower = new LinkedHashSet<>(merged.keySet());
+      merged.keySet().removeIf(property -> replaced.contains(listOf(property)));
+      layer.properties().forEach((property, value) -> merged.put(spelt(property, lower), value));
+    }
+    String name = ofOneRule.get(0).name();
+    String origin = PREFIX + name + ".";
+    // Last, so that a placeholder in a value that is overridden needs no value.
+    merged.replaceAll((property, value) -> resolved(origin + property, value));
+    return new RuleText(name, origin, merged);
+  }
+
+  /** A tier's property, under the name that a lower source gives the tier. */
+  private static String spelt(String property, Set<String> lower) {
+    if (!isOfTier(property) || lower.contains(property)) {
+      return property;
+    }
+    String tier = tierOf(property);
+    return lower.stream()
+            .filter(RulesReader::isOfTier)
+            .map(RulesReader::tierOf)
+            .filter(known -> Names.canonical(known).equals(Names.canonical(tier)))
+            .findFirst()
+            .orElse(tier)
+        + property.substring(tier.length());
+  }
+
+  private static boolean isOfTier(String property) {
+    return property.startsWith("tiers[");
+  }
+
+  private static String tierOf(String property) {
+    return property.substring(0, property.lastIndexOf('.'));
+  }
+
+  /** The list that a property is an item of, or else the property itself. */
+  private static String listOf(String property) {
+    return property.replaceFirst("\\[\\d+]$", "");
+  }
+
+  /** Left as it is, "/${base}/**" would be a valid pattern that matches nothing. */
+  private String resolved(String where, String value) {
+    try {
+      return environment.resolveRequiredPlaceholders(value);
+    } catch (IllegalArgumentException e) {
+      throw new InvalidConfigurationException(
+          where,
+          value,
+          "a placeholder has no value",
+          "${NAME} where that property or variable is set, or ${NAME:DEFAULT}");
+    }
   }
 }

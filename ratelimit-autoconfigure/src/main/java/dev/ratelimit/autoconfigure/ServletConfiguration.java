@@ -1,7 +1,6 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.RefusalWriter;
-import dev.ratelimit.limiter.Limiter;
 import dev.ratelimit.rule.Rules;
 import dev.ratelimit.web.AuthenticationOutcomes;
 import dev.ratelimit.web.ClientAddresses;
@@ -18,6 +17,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplicat
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.util.function.SingletonSupplier;
 
 /** The filter, and the answers to refused requests. */
@@ -26,12 +26,13 @@ import org.springframework.util.function.SingletonSupplier;
 final class ServletConfiguration {
 
   @Bean
-  Visits rateLimitVisits(Settings settings, Rules rules, Limiter limiter) {
+  @Lazy(false) // checks the path patterns
+  Visits rateLimitVisits(Settings settings, Rules rules, LimiterHolder holder) {
     var clients =
         new ClientAddresses(
             settings.trustedProxies(), settings.forwardedHeader(), settings.bootForwards());
     var headers = new QuotaHeaders(settings.properties().headers());
-    return new Visits(rules, limiter, clients, settings.addresses(), headers);
+    return new Visits(rules, holder.limiter(), clients, settings.addresses(), headers);
   }
 
   @Bean
@@ -42,7 +43,7 @@ final class ServletConfiguration {
   }
 
   @Bean
-  RateLimitFilter rateLimitFilter(
+  RateLimitFilter rateLimitFilterBeforeSecurity(
       Settings settings, Visits visits, Refusals refusals, BeanFactory beans) {
     return RateLimitFilter.beforeSecurity(
         visits,
@@ -52,7 +53,7 @@ final class ServletConfiguration {
   }
 
   @Bean
-  RateLimitFilter rateLimitUserFilter(Refusals refusals) {
+  RateLimitFilter rateLimitFilterAfterSecurity(Refusals refusals) {
     return RateLimitFilter.afterSecurity(refusals);
   }
 

@@ -1,28 +1,35 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.internal.Names;
 import dev.ratelimit.rule.AddressRange;
 import dev.ratelimit.rule.InvalidConfigurationException;
 import dev.ratelimit.web.HeaderStyle;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.AbstractBindHandler;
 import org.springframework.boot.context.properties.bind.BindContext;
 import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
-import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
-import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
 import org.springframework.core.env.ConfigurableEnvironment;
 
 /** Binds and checks the settings other than the rules, which are {@link RulesReader}'s. */
 final class SettingsReader {
 
-  private static final ConfigurationPropertyName PREFIX = ConfigurationPropertyName.of("ratelimit");
+  private static final Log log = LogFactory.getLog(SettingsReader.class);
 
   private static final Map<String, String> ACCEPTED =
       new TreeMap<>(
@@ -43,86 +50,124 @@ final class SettingsReader {
               Map.entry("redis.key-prefix", "text without spaces or any of { } * ? [ ] \\"),
               Map.entry("redis.local-refusals", "true or false")));
 
-  private SettingsReader() {}
+  private static final Set<String> LISTS = Set.of("trusted-proxies", "exempt", "headers");
+
+  /** What Kubernetes sets for any service whose name starts with "ratelimit". */
+  private static final Pattern SERVICE_LINK = Pattern.compile(".*_(SERVICE_HOST|PORT)(_.*)?");
+
+  private final Binder binder;
+
+  /** Each setting's value in the highest source that has it. */
+  private final Map<String, String> written = new HashMap<>();
+
+  private SettingsReader(ConfigurableEnvironment environment) {
+    // Strips the spaces that a properties file keeps at the end of a line.
+    binder =
+        new Binder(
+            ConfigurationPropertySources.get(environment),
+            value ->
+                value instanceof CharSequence text
+                    ? environment.resolvePlaceholders(text.toString()).strip()
+                    : value);
+    for (Source source : Source.allOf(environment)) {
+      Map<String, String> values = new HashMap<>();
+      for (Source.Entry entry : source.entries()) {
+        String setting = settingOf(entry, source.isEnvironment());
+        if (setting != null) {
+          values.merge(setting, entry.value(), (first, next) -> first + "," + next);
+        } else if (!entry.isOfRules()) {
+          reportUnknown(entry, source.isEnvironment());
+        }
+      }
+      written.putAll(values);
+    }
+    written.replaceAll((setting, value) -> environment.resolvePlaceholders(value));
+  }
 
   static RateLimitProperties read(ConfigurableEnvironment environment) {
-    rejectUnknown(environment);
-    RateLimitProperties settings = bind(environment);
+    return new SettingsReader(environment).read();
+  }
+
+  private RateLimitProperties read() {
+    // The binder would quietly take the default, such as memory for "store: ${STORE:}".
+    written.forEach(
+        (setting, value) -> require(!value.isBlank() || LISTS.contains(setting), setting));
+    RateLimitProperties settings = bind();
     Long maxKeys = settings.memory().maxKeys();
     Duration timeout = settings.redis().timeout();
     String prefix = settings.redis().keyPrefix();
     Set<HeaderStyle> headers = settings.headers();
     Integer maxWaiting = settings.maxWaiting();
-    int ipv6 = settings.ipv6Prefix();
-    require(ipv6 >= 1 && ipv6 <= 128, "ipv6-prefix", ipv6);
-    require(maxWaiting == null || maxWaiting >= 0, "max-waiting", maxWaiting);
-    require(maxKeys == null || maxKeys >= 1, "memory.max-keys", maxKeys);
-    require(timeout.toMillis() >= 10 && timeout.toMillis() <= 60_000, "redis.timeout", timeout);
-    require(prefix == null || prefix.matches("[^\\s{}*?\\[\\]\\\\]+"), "redis.key-prefix", prefix);
-    require(headers.size() <= 1 || !headers.contains(HeaderStyle.NONE), "headers", headers);
-    require(
-        settings.clientIdHeader().matches("[\\w.-]+"),
-        "client-id-header",
-        settings.clientIdHeader());
+    require(settings.ipv6Prefix() >= 1 && settings.ipv6Prefix() <= 128, "ipv6-prefix");
+    require(maxWaiting == null || maxWaiting >= 0, "max-waiting");
+    require(maxKeys == null || maxKeys >= 1, "memory.max-keys");
+    long timeoutMillis = TimeUnit.MILLISECONDS.convert(timeout);
+    require(timeoutMillis >= 10 && timeoutMillis <= 60_000, "redis.timeout");
+    require(prefix == null || prefix.matches("[^\\s{}*?\\[\\]\\\\]+"), "redis.key-prefix");
+    require(headers.stream().allMatch(Objects::nonNull), "headers");
+    require(headers.size() <= 1 || !headers.contains(HeaderStyle.NONE), "headers");
+    require(settings.clientIdHeader().matches("[\\w.-]+"), "client-id-header");
     AddressRange.parseAll("ratelimit.trusted-proxies", settings.trustedProxies());
     return settings;
   }
 
-  private static RateLimitProperties bind(ConfigurableEnvironment environment) {
+  private RateLimitProperties bind() {
     var skipRules =
         new AbstractBindHandler() {
           @Override
           public <T> @Nullable Bindable<T> onStart(
               ConfigurationPropertyName name, Bindable<T> target, BindContext context) {
-            return name.equals(RulesReader.RULES) ? null : target;
+            return name.equals(Source.PREFIX.append("rules")) ? null : target;
           }
         };
     try {
-      return Binder.get(environment)
-          .bindOrCreate(PREFIX, Bindable.of(RateLimitProperties.class), skipRules);
+      return binder.bindOrCreate(Source.PREFIX, Bindable.of(RateLimitProperties.class), skipRules);
     } catch (BindException e) {
-      ConfigurationProperty written = e.getProperty();
-      String property = e.getName().toString().replaceAll("^ratelimit\\.|\\[.*", "");
-      throw mistake(property, written == null ? null : written.getValue(), "cannot be read");
+      throw mistake(e.getName().toString().replaceAll("^ratelimit\\.|\\[.*", ""), "cannot be read");
     }
   }
 
-  /** Not in environment variables, where Kubernetes puts its own for a service named ratelimit. */
-  private static void rejectUnknown(ConfigurableEnvironment environment) {
-    for (var source : ConfigurationPropertySources.get(environment)) {
-      if (source instanceof IterableConfigurationPropertySource names
-          && !RulesReader.isEnvironment(source)) {
-        for (ConfigurationPropertyName name : names.filter(PREFIX::isAncestorOf)) {
-          if (!isKnown(name)) {
-            throw new InvalidConfigurationException(
-                name.toString(),
-                RulesReader.valueOf(source, name),
-                "there is no such property",
-                "under ratelimit, rules, " + String.join(", ", ACCEPTED.keySet()));
-          }
-        }
+  private static @Nullable String settingOf(Source.Entry entry, boolean isEnvironment) {
+    String separator = isEnvironment ? "" : ".";
+    String spelt = relaxed(entry.words(), separator);
+    for (String setting : ACCEPTED.keySet()) {
+      String name = Pattern.quote(relaxed(List.of(setting.split("\\.")), separator));
+      if (spelt.matches(LISTS.contains(setting) ? name + "(\\.?\\d+)?" : name)) {
+        return setting;
       }
     }
+    return null;
   }
 
-  private static boolean isKnown(ConfigurationPropertyName name) {
-    ConfigurationPropertyName plain = name.isLastElementIndexed() ? name.getParent() : name;
-    return RulesReader.RULES.equals(name.chop(2))
-        || ACCEPTED.keySet().stream().anyMatch(known -> PREFIX.append(known).equals(plain));
+  private static String relaxed(List<String> words, String separator) {
+    return words.stream().map(Names::canonical).collect(Collectors.joining(separator));
   }
 
-  private static void require(boolean condition, String property, @Nullable Object value) {
-    if (!condition) {
-      throw mistake(property, value, "not a possible value");
+  /** A variable only draws a warning, since it may be meant for a placeholder. */
+  private static void reportUnknown(Source.Entry entry, boolean isEnvironment) {
+    String known = "under ratelimit, rules, " + String.join(", ", ACCEPTED.keySet());
+    boolean emptySection =
+        entry.value().isBlank() && relaxed(entry.words(), ".").matches("memory|redis");
+    if (!isEnvironment && !emptySection) {
+      throw new InvalidConfigurationException(
+          entry.name(), entry.value(), "there is no such property", known);
+    }
+    if (isEnvironment && !SERVICE_LINK.matcher(entry.name()).matches()) {
+      log.warn("The environment variable " + entry.name() + " is no setting. Known: " + known);
     }
   }
 
-  private static InvalidConfigurationException mistake(
-      String property, @Nullable Object value, String problem) {
+  private void require(boolean condition, String setting) {
+    if (!condition) {
+      throw mistake(setting, "not a possible value");
+    }
+  }
+
+  private InvalidConfigurationException mistake(String setting, String problem) {
     return new InvalidConfigurationException(
-        "ratelimit." + property,
-        value,
+        "ratelimit." + setting,
+        written.get(setting),
         problem,
-        ACCEPTED.getOrDefault(property, "see the property reference"));
+        ACCEPTED.getOrDefault(setting, "see the property reference"));
   }
 }

@@ -18,14 +18,18 @@ public record Cost(long fixed, @Nullable Formula formula) {
   /** Reads a number or an expression. */
   public static Cost parse(
       String where, String text, Map<String, Class<?>> variables, BeanFactory beans) {
-    if (text.matches("\\s*\\d{1,10}\\s*")) {
+    if (text.matches("\\s*\\d{1,10}\\s*") && Long.parseLong(text.strip()) <= Quota.MAX_PERMITS) {
       return new Cost(Long.parseLong(text.strip()), null);
     }
     if (text.matches("[-+\\d.,_\\s]+")) {
       throw new InvalidConfigurationException(
           where, text, "not a whole number of permits", RuleForms.of("cost"));
     }
-    return new Cost(1, new Formula(where, text, variables, beans));
+    var formula = new Formula(where, text, variables, beans);
+    if (formula.isText()) {
+      throw new InvalidConfigurationException(where, text, Formula.QUOTED, RuleForms.of("cost"));
+    }
+    return new Cost(1, formula);
   }
 
   /** A fraction is rounded up. A formula that fails, or gives less than 0, costs 1 and never 0. */

@@ -19,6 +19,7 @@ import org.springframework.expression.spel.ast.CompoundExpression;
 import org.springframework.expression.spel.ast.InlineMap;
 import org.springframework.expression.spel.ast.MethodReference;
 import org.springframework.expression.spel.ast.PropertyOrFieldReference;
+import org.springframework.expression.spel.ast.StringLiteral;
 import org.springframework.expression.spel.ast.VariableReference;
 import org.springframework.expression.spel.standard.SpelExpression;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
@@ -48,6 +49,8 @@ public final class Formula {
           ClassUtils.isPresent(SERVLET_REQUEST, null)
               ? ClassUtils.resolveClassName(SERVLET_REQUEST, null)
               : Object.class);
+
+  static final String QUOTED = "this is text; only YAML takes quotes around an expression";
 
   private final String where;
   private final Map<String, Class<?>> variables;
@@ -148,6 +151,11 @@ public final class Formula {
   /** Logs, at most once a minute, that the value was of no use. */
   void complain(String problem) {
     log.warn(where + " " + problem + ", so its default applies");
+  }
+
+  /** Whether the whole expression is one quoted text. */
+  boolean isText() {
+    return expression.getAST() instanceof StringLiteral;
   }
 
   /** Whether the value may depend on authentication. */

@@ -5,6 +5,7 @@ import dev.ratelimit.internal.Names;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.util.StringUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
@@ -39,7 +40,8 @@ public record KeySources(
     String[] parts = spec.split(":", 2);
     String name = parts.length == 2 ? parts[1].strip() : "";
     String kind = Names.canonical(parts[0]) + (name.isEmpty() ? "" : ":");
-    if ((kind.equals("header:") || kind.equals("cookie:")) && !TOKEN.matcher(name).matches()) {
+    boolean isToken = kind.equals("header:") || kind.equals("cookie:");
+    if (isToken ? !TOKEN.matcher(name).matches() : StringUtils.containsWhitespace(name)) {
       throw new InvalidConfigurationException(where, spec, "not a possible name", FORMS);
     }
     return switch (kind) {

@@ -48,6 +48,7 @@ final class LimitsFactory {
     text.require(tierBy != null || tiers.isEmpty(), "tier-by", "missing, though there are tiers");
     text.require(tierBy == null || !tiers.isEmpty(), "tier-by", "there are no tiers");
     SingleSource source = tierBy == null ? null : tierSource(text, tierBy);
+    text.require(source == null || source.globalKey() == null, "tier-by", "global names no tier");
     return new Limits(
         text.name(),
         numbers.of("", rule.limit(), rule.burst()),
@@ -81,9 +82,10 @@ final class LimitsFactory {
   private record Numbers(RuleText text, Algorithm algorithm, long window, long maxWait) {
 
     @Nullable Quota of(String tierName, RuleDefinition.Tier tier) {
-      String prefix = "tiers." + tierName + ".";
+      String prefix = "tiers[" + tierName + "].";
       String limit = tier.limit();
       if ("unlimited".equalsIgnoreCase(limit)) {
+        text.require(tier.burst() == null, prefix + "burst", "an unlimited tier has no burst");
         return null;
       }
       if (limit == null || !limit.matches("\\d{1,18}")) {

@@ -68,7 +68,8 @@ public final class RuleFactory {
       throw text.mistake("name", text.name(), "not a possible name");
     }
     RuleDefinition rule = text.bind();
-    Algorithms.Named algorithm = algorithm(text, rule);
+    Algorithms.Named algorithm =
+        algorithm(text, rule, Objects.requireNonNullElse(rule.algorithm(), defaults.algorithm()));
     KeySource key =
         givenKey != null
             ? KeySources.given(givenKey)
@@ -96,10 +97,9 @@ public final class RuleFactory {
         tallies.apply(text.name()));
   }
 
-  private Algorithms.Named algorithm(RuleText text, RuleDefinition rule) {
+  private Algorithms.Named algorithm(RuleText text, RuleDefinition rule, String name) {
     String where = text.origin() + "algorithm";
-    Algorithms.Named algorithm =
-        algorithms.get(where, Objects.requireNonNullElse(rule.algorithm(), defaults.algorithm()));
+    Algorithms.Named algorithm = algorithms.get(where, name);
     if (placements.isRedis(rule.store()) && algorithm.algorithm().lua() == null) {
       throw new InvalidConfigurationException(
           where,
@@ -124,9 +124,7 @@ public final class RuleFactory {
     if (methods.equals(Set.of("ALL"))) {
       methods.clear();
     }
-    if (!HTTP_METHODS.containsAll(methods)) {
-      throw text.mistake("methods", String.join(",", rule.methods()), "not an HTTP method");
-    }
+    text.require(HTTP_METHODS.containsAll(methods), "methods", "not an HTTP method");
     if (rule.paths().isEmpty()) {
       text.require(methods.isEmpty(), "methods", "has no effect without paths");
       text.require(rule.excludePaths().isEmpty(), "exclude-paths", "has no effect without paths");
@@ -135,10 +133,16 @@ public final class RuleFactory {
         patterns(text, "paths", rule.paths()),
         patterns(text, "exclude-paths", rule.excludePaths()),
         methods,
-        rule.when() == null
-            ? null
-            : new Formula(
-                text.origin() + "when", rule.when(), Formula.REQUEST, keySources.beans()));
+        condition(text, rule.when()));
+  }
+
+  private @Nullable Formula condition(RuleText text, @Nullable String when) {
+    if (when == null) {
+      return null;
+    }
+    var condition = new Formula(text.origin() + "when", when, Formula.REQUEST, keySources.beans());
+    text.require(!condition.isText(), "when", Formula.QUOTED);
+    return condition;
   }
 
   private static List<String> patterns(RuleText text, String property, List<String> patterns) {
@@ -146,8 +150,11 @@ public final class RuleFactory {
       if (!pattern.startsWith("/")) {
         throw text.mistake(property, pattern, "does not start with a slash");
       }
-      if (pattern.matches("(?s).*[\\s,]/.*")) {
+      if (pattern.matches("(?s).*[\\s,;|]/.*")) {
         throw text.mistake(property, pattern, "looks like several paths; write them as a list");
+      }
+      if (pattern.replaceAll("\\{.*}", "").matches("(?s).*(#|\\?.*=).*")) {
+        throw text.mistake(property, pattern, "a query or a comment is no part of a path");
       }
     }
     return patterns;
@@ -160,7 +167,7 @@ public final class RuleFactory {
     }
     long millis = LimitsFactory.millis(text, "block-for", rule.blockFor(), 1);
     return new Blocking(
-        algorithms.get("", "sliding-window").keyspace(id + "#block", millis),
+        algorithm(text, rule, "sliding-window").keyspace(id + "#block", millis),
         Quota.of(1, millis),
         rule.count() == Count.ALL ? null : settled);
   }

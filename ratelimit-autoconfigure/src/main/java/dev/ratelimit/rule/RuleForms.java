@@ -26,8 +26,10 @@ final class RuleForms {
               Map.entry("methods", "HTTP methods such as GET or POST, beside paths"),
               Map.entry("store", "memory or redis"),
               Map.entry("failure-policy", "open, closed or local"),
-              Map.entry("cost", "a whole number of 0 or more, or a quoted SpEL expression"),
-              Map.entry("when", "a quoted SpEL condition over #request"),
+              Map.entry(
+                  "cost",
+                  "a whole number from 0 to 1000000000, or a SpEL expression (in YAML, quoted)"),
+              Map.entry("when", "a SpEL condition over #request (in YAML, quoted)"),
               Map.entry("count", "all, failures or successes; only all with leaky-bucket"),
               Map.entry("block-for", "1ms" + TIME),
               Map.entry("mode", "enforce or shadow"),

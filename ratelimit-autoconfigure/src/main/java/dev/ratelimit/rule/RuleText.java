@@ -24,6 +24,11 @@ public record RuleText(String name, String origin, Map<String, String> propertie
     return Collections.unmodifiableSet(RuleForms.ACCEPTED.keySet());
   }
 
+  /** What a property accepts. */
+  public static String formsOf(String property) {
+    return RuleForms.of(property);
+  }
+
   RuleDefinition bind() {
     Map<String, String> prefixed = new LinkedHashMap<>();
     properties.forEach(
@@ -39,14 +44,19 @@ public record RuleText(String name, String origin, Map<String, String> propertie
           .bindOrCreate("rule", RuleDefinition.class);
     } catch (BindException e) {
       String property = e.getName().toString().replaceFirst("^rule\\.", "");
-      Object value = e.getProperty() != null ? e.getProperty().getValue() : null;
-      throw mistake(property, value, "cannot be read");
+      throw mistake(property, "cannot be read");
     }
   }
 
   /** A mistake in a property, quoting its value as it was written. */
   InvalidConfigurationException mistake(String property, String problem) {
-    return mistake(property, properties.get(property), problem);
+    List<String> values =
+        properties.entrySet().stream()
+            .filter(
+                each -> each.getKey().equals(property) || each.getKey().startsWith(property + "["))
+            .map(Map.Entry::getValue)
+            .toList();
+    return mistake(property, values.isEmpty() ? null : String.join(",", values), problem);
   }
 
   InvalidConfigurationException mistake(String property, @Nullable Object value, String problem) {

@@ -24,6 +24,13 @@ public record Scope(
 
   /** Only a plain "false" lets a request off: a condition that throws does not. */
   public boolean holdsFor(Caller caller) {
-    return when == null || !Boolean.FALSE.equals(when.evaluate(name -> caller.request()));
+    if (when == null) {
+      return true;
+    }
+    Object value = when.evaluate(name -> caller.request());
+    if (value != null && !(value instanceof Boolean)) {
+      when.complain("gave neither true nor false");
+    }
+    return !Boolean.FALSE.equals(value);
   }
 }

@@ -1,0 +1,9 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.limiter.Limiter;
+
+/**
+ * The limiter for the filter, the aspect and the endpoint. They keep working when a test replaces
+ * the {@code RateLimiter} bean with a mock.
+ */
+record LimiterHolder(Limiter limiter) {}

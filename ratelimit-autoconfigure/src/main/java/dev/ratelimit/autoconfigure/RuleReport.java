@@ -1,0 +1,95 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.aop.AnnotatedMethods;
+import dev.ratelimit.limiter.Visit;
+import dev.ratelimit.rule.Rule;
+import dev.ratelimit.rule.RuleSummary;
+import dev.ratelimit.rule.RuleText;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.core.env.Environment;
+import org.springframework.util.StringUtils;
+
+/** Logs the store and each rule, and warns of whatever would otherwise be idle unnoticed. */
+final class RuleReport {
+
+  private static final Log log = LogFactory.getLog(RuleReport.class);
+
+  private final AnnotatedMethods annotated;
+  private final String store;
+  private final boolean servlet;
+  private final boolean secured;
+  private final String contextPath;
+
+  RuleReport(ListableBeanFactory beans, Environment environment) {
+    annotated = beans.getBean(AnnotatedMethods.class);
+    store = beans.getBean(Stores.class).defaultName();
+    servlet = beans.getBeanNamesForType(Visit.Finder.class).length > 0;
+    secured = beans.containsBean(LimiterConfiguration.SECURITY_FILTER);
+    contextPath =
+        StringUtils.trimTrailingCharacter(
+            environment.getProperty("server.servlet.context-path", ""), '/');
+  }
+
+  void log(List<RuleText> texts) {
+    List<Rule> rules = annotated.allRules();
+    log.info("Rate limiting with the %s store and %d rule(s)".formatted(store, rules.size()));
+    if (rules.isEmpty()) {
+      log.warn("Nothing is limited: add rules under ratelimit.rules, or use @RateLimited");
+    }
+    Set<String> leased =
+        texts.stream()
+            .filter(text -> text.properties().containsKey("lease"))
+            .map(RuleText::name)
+            .collect(Collectors.toSet());
+    for (Rule rule : rules) {
+      List<String> methods = annotated.methodsUsing(rule);
+      Map<String, Object> summary = RuleSummary.of(rule);
+      summary.remove("name");
+      if (!methods.isEmpty()) {
+        summary.put("annotated", methods);
+      }
+      log.info("Rule '" + rule.name() + "': " + summary);
+      if (leased.contains(rule.name()) && rule.placement().local()) {
+        log.info("Rule '" + rule.name() + "' is kept in memory, where its lease has no effect");
+      }
+      if (!rule.scope().paths().isEmpty()) {
+        checkPathRule(rule);
+      } else if (methods.isEmpty()) {
+        warn(
+            rule,
+            "has no paths and no annotation names it, so it applies only to calls of RateLimiter."
+                + " To limit every request, add 'paths: /**'");
+      }
+    }
+  }
+
+  private void checkPathRule(Rule rule) {
+    if (!servlet) {
+      warn(rule, "has paths, but this is not a servlet application");
+      return;
+    }
+    for (String path : rule.scope().paths()) {
+      if (!contextPath.isEmpty() && (path + "/").startsWith(contextPath + "/")) {
+        warn(
+            rule, "has the path " + path + ", but paths leave out the context path " + contextPath);
+      }
+    }
+    if (!secured
+        && (rule.key().toString().contains("user-id") || "role".equals(rule.limits().tierBy()))) {
+      warn(
+          rule,
+          "reads the user, but Spring Security is not set up. A request without a principal is"
+              + " limited by its address, and has no role");
+    }
+  }
+
+  private static void warn(Rule rule, String problem) {
+    log.warn("Rule '" + rule.name() + "' " + problem);
+  }
+}
