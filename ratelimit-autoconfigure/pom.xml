@@ -13,6 +13,10 @@
   <name>Rate limiter auto-configuration</name>
   <description>The API, algorithms, stores, servlet filter and aspect of the rate limiter.</description>
 
+  <properties>
+    <unpublished>false</unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -84,6 +88,11 @@
     <dependency>
       <groupId>redis.clients</groupId>
       <artifactId>jedis</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-webflux</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
