@@ -16,7 +16,7 @@ final class AccessLogFormat implements LineFormat {
   private static final Pattern LINE =
       Pattern.compile(
           """
-          (?<client>\\S++) \\s++ \\S++ \\s++ (?<user>[^\\[]{1,256}?) \\s++ \\[(?<time>[^\\]]++)] \\s++
+          (?<client>\\S++) \\s++ \\S++ \\s++ (?<user>-|[^-\\s\\[][^\\[]{0,255}?) \\s++ \\[(?<time>[^\\]]++)] \\s++
           "(?<method>[A-Z-]++) \\s++ (?:https?://[^/?\\s"]++)?
             (?<path>(?:[^?\\s"\\\\]|\\\\.)*+) (?:\\?(?<query>(?:[^\\s"\\\\]|\\\\.)*+))?
             (?:\\s++ HTTP/[\\d.]++)?" \\s++

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class LogFile implements Closeable {
 
   private static final LineFormat ACCESS_LOG = new AccessLogFormat();
-  private static final Pattern EMPTY_OR_COMMENT = Pattern.compile("[\\s,;|\"]*+|#.*+");
+  private static final Pattern EMPTY_OR_COMMENT = Pattern.compile("[\\s,;|\"]*+|#.*+|sep=.");
   private static final int LINES_NAMED = 5;
 
   private final Path path;

@@ -51,6 +51,8 @@ final class Sandbox implements AutoCloseable {
       forced.put("ratelimit.store", "redis");
       forced.put("ratelimit.redis.key-prefix", "replay-" + UUID.randomUUID());
       forced.put("ratelimit.redis.timeout", "10s");
+      // A repeated refusal leaves the request's other rules unasked, and so uncounted.
+      forced.put("ratelimit.redis.local-refusals", false);
       context.registerBean(LettuceConnectionFactory.class, () -> connectionsTo(redis));
     }
     file.environment().getPropertySources().addFirst(new MapPropertySource("replay", forced));

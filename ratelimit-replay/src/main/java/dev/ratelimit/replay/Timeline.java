@@ -40,7 +40,7 @@ final class Timeline implements AutoCloseable {
       if (!advance(file) && file.unreadable() > 0) {
         throw new ReplayException(
             """
-            No line of %s can be read. Accepted: UTF-8 text, or gzip named *.gz, that is
+            No line of %s has both a time and a client. Accepted, as UTF-8 text or *.gz:
               an access log:  203.0.113.9 - - [29/Jan/2025:10:00:00 +0000] "GET / HTTP/1.1" 200 512
               or a CSV:       2025-01-29T10:00:00Z,203.0.113.9
             A CSV's times are ISO 8601, or seconds or milliseconds since the epoch. With other
