@@ -69,7 +69,7 @@ public final class RateLimitEndpoint {
     Map<String, Object> state = new LinkedHashMap<>();
     state.put("rule", found.name());
     state.put("status", Names.of(decision.status()));
-    state.put("allowed", decision.allowed());
+    state.put("allowed", decision.allowed() || found.isShadow());
     if (decision.status() != Decision.Status.UNLIMITED) {
       state.put("limit", decision.limit());
       state.put("remaining", decision.remaining());

@@ -7,16 +7,13 @@ import dev.ratelimit.rule.Blocking;
 import dev.ratelimit.rule.Rule;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.RateLimitStore;
-import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What one rule asks of one caller, and what became of it. */
-@SuppressWarnings("FutureReturnValueIgnored") // nobody waits for refunds and blocks
 public final class Claim {
 
   final Rule rule;
@@ -24,6 +21,9 @@ public final class Claim {
 
   /** Null if the caller is unlimited. */
   final @Nullable Charge charge;
+
+  /** Null unless the rule has {@code block-for} and the caller is limited. */
+  final @Nullable Block block;
 
   /** Null as long as, or if, the rule was not asked. */
   private @Nullable Decision decision;
@@ -33,17 +33,18 @@ public final class Claim {
 
   private boolean held;
   private long receipt;
-  private @Nullable CompletableFuture<List<Decision>> settledCheck;
 
   /** A claim under the given quota; null is unlimited. */
   public Claim(Rule rule, String key, @Nullable Quota quota, long cost) {
     this.rule = rule;
     this.key = key;
     charge = quota == null ? null : new Charge(rule.keyspace(), key, quota, cost, true);
+    Blocking blocking = rule.blocking();
+    block = blocking == null || charge == null ? null : new Block(blocking, charge);
     store = rule.store();
   }
 
-  private Charge limited() {
+  Charge limited() {
     return Objects.requireNonNull(charge);
   }
 
@@ -84,60 +85,30 @@ public final class Claim {
   void ask(RateLimitStore asked, List<Charge> charges) {
     store = asked;
     charges.add(limited());
-    Blocking blocking = rule.blocking();
-    if (blocking != null) {
-      charges.add(blocking.start(key).asCheck());
-      Charge settled = blocking.settled(limited());
-      settledCheck = settled == null ? null : Round.ask(asked, List.of(settled.asCheck()));
+    if (block != null) {
+      charges.add(block.check());
     }
   }
 
-  /** What a round must wait for beside its own charges. */
-  @Nullable CompletableFuture<?> sideCheck() {
-    return settledCheck;
+  /** Asks what is not part of the atomic step. Null if there is nothing to wait for. */
+  @Nullable CompletableFuture<?> askAside() {
+    return block == null ? null : block.checkSettled(store);
   }
 
   /** Reads the answers to {@link #ask}. */
   void read(Iterator<Decision> answers, boolean taken) {
-    decision = answers.next();
+    Decision own = answers.next();
     held = taken;
-    receipt = decision.receipt();
-    Decision block = rule.blocking() == null ? null : answers.next();
-    if (block != null && !block.allowed()) {
-      decision = blocked(decision, block);
-    }
-  }
-
-  private Decision blocked(Decision own, Decision block) {
-    return blocked(own, block.waitMillis(), block.decidedAt());
-  }
-
-  private Decision blocked(Decision own, long millis, long now) {
-    long wait = Math.max(millis, own.allowed() ? 0 : own.waitMillis());
-    long reset = Math.max(millis, own.resetMillis());
-    return new Decision(Decision.Status.BLOCKED, limited().quota().limit(), 0, wait, reset, now, 0);
+    receipt = own.receipt();
+    decision = block == null ? own : block.over(own, answers.next());
   }
 
   /** Starts the key's block, if this is a refusal that calls for one. */
   void startBlock(Notices notices) {
-    Blocking blocking = rule.blocking();
-    if (blocking == null || decision == null || decision.status() != Decision.Status.REFUSED) {
-      return;
+    if (block != null && decision != null && !decision.allowed()) {
+      long millis = block.millis();
+      decision = block.startAfter(decision, store, () -> notices.blocked(rule, key, millis));
     }
-    // Requests that are still running may yet be refunded, so they alone start no block.
-    if (settledCheck != null
-        && (settledCheck.isCompletedExceptionally() || settledCheck.join().get(0).allowed())) {
-      return;
-    }
-    long millis = blocking.quota().windowMillis();
-    decision = blocked(decision, millis, decision.decidedAt());
-    Round.ask(store, List.of(blocking.start(key)))
-        .thenAccept(
-            started -> {
-              if (started.get(0).allowed()) {
-                notices.blocked(rule, key, millis);
-              }
-            });
   }
 
   void decide(Decision decision) {
@@ -157,7 +128,7 @@ public final class Claim {
         status, was.limit(), remaining, waitMillis, was.resetMillis(), was.decidedAt(), 0);
   }
 
-  private Decision decided() {
+  Decision decided() {
     return Objects.requireNonNull(decision);
   }
 
@@ -191,47 +162,25 @@ public final class Claim {
   /** A refund that is lost costs the client, and never the limit. */
   void refund() {
     if (held && cost() > 0) {
-      Round.call(() -> store.refund(limited(), receipt));
+      StoreCalls.refund(store, limited(), receipt);
+    }
+    held = false;
+  }
+
+  /** Makes the charge final. */
+  void keep() {
+    if (held && block != null) {
+      block.countSettled(store);
     }
     held = false;
   }
 
   /** Keeps or refunds the charge, now that the outcome is known. */
   void settle(boolean failed) {
-    Charge settled = held && rule.blocking() != null ? rule.blocking().settled(limited()) : null;
-    if (!rule.count().keeps(failed)) {
+    if (rule.count().keeps(failed)) {
+      keep();
+    } else {
       refund();
-    } else if (settled != null) {
-      Round.ask(store, List.of(settled));
     }
-    held = false;
-  }
-
-  /** What the store would answer, or null if it fails. */
-  @Nullable Decision peek(RateLimitStore asked) {
-    List<Charge> charges = new ArrayList<>(2);
-    ask(asked, charges);
-    charges.replaceAll(Charge::asCheck);
-    List<Decision> answers = Round.ask(asked, charges).exceptionally(failure -> List.of()).join();
-    if (!answers.isEmpty()) {
-      read(answers.iterator(), false);
-    }
-    return decision;
-  }
-
-  /** Forgets the key's usage and its block; false if the store fails. */
-  boolean reset(RateLimitStore asked) {
-    Blocking blocking = rule.blocking();
-    Stream<@Nullable Charge> charges =
-        blocking == null
-            ? Stream.of(limited())
-            : Stream.of(limited(), blocking.start(key), blocking.settled(limited()));
-    return CompletableFuture.allOf(
-            charges
-                .filter(Objects::nonNull)
-                .map(each -> Round.call(() -> asked.reset(each)))
-                .toArray(CompletableFuture<?>[]::new))
-        .handle((done, failure) -> failure == null)
-        .join();
   }
 }

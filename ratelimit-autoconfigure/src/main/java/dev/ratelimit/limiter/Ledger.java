@@ -70,6 +70,7 @@ public final class Ledger {
       // Going ahead early would break the pace.
       Thread.currentThread().interrupt();
       claims.forEach(Claim::refuseIfDelayed);
+      claims.forEach(Claim::refund);
       return new Refusal(claims.stream().filter(Claim::refuses).map(Claim::named).toList());
     } finally {
       if (seats != null) {
@@ -102,6 +103,12 @@ public final class Ledger {
       }
     }
     return false;
+  }
+
+  /** Makes every charge final, where the outcome cannot be known. */
+  public void keep() {
+    admitted.forEach(Claim::keep);
+    admitted.clear();
   }
 
   /** Refunds the charges that do not count with this outcome. */

@@ -15,7 +15,6 @@ import dev.ratelimit.store.RateLimitStore;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -30,13 +29,7 @@ public final class Limiter implements RateLimiter, AutoCloseable {
   private final Semaphore seats;
   private final Runnable clearStores;
 
-  /** A caller's continuation may block, so it never runs on the store's own threads. */
-  private final ForkJoinPool callbacks =
-      new ForkJoinPool(
-          Runtime.getRuntime().availableProcessors(),
-          ForkJoinPool.defaultForkJoinWorkerThreadFactory,
-          null,
-          true);
+  private final Callbacks callbacks = new Callbacks();
 
   /**
    * Creates the limiter.
@@ -130,8 +123,10 @@ public final class Limiter implements RateLimiter, AutoCloseable {
     return conclude(start(List.of(claim)), claim);
   }
 
+  /** The API learns of no outcome, so its charges count whatever the rule's {@code count}. */
   private static Decision conclude(Round round, Claim claim) {
     round.conclude(null);
+    claim.keep();
     return claim.answer();
   }
 
@@ -154,9 +149,11 @@ public final class Limiter implements RateLimiter, AutoCloseable {
       if (quota != null && paces && left < quota.maxWaitMillis()) {
         quota = new Quota(quota.limit(), quota.windowMillis(), quota.burst(), left);
       }
-      Decision decision = decide(new Claim(rule, key, quota, checked(cost)));
+      var claim = new Claim(rule, key, quota, checked(cost));
+      start(List.of(claim)).conclude(null);
+      Decision decision = claim.answer();
       if (decision.allowed()) {
-        TimeUnit.MILLISECONDS.sleep(decision.waitMillis());
+        awaitTurn(claim);
         return decision;
       }
       // A paced caller's turn comes when the whole queue has drained.
@@ -168,6 +165,16 @@ public final class Limiter implements RateLimiter, AutoCloseable {
     }
   }
 
+  private static void awaitTurn(Claim claim) throws InterruptedException {
+    try {
+      TimeUnit.MILLISECONDS.sleep(claim.delayMillis());
+    } catch (InterruptedException e) {
+      claim.refund();
+      throw e;
+    }
+    claim.keep();
+  }
+
   private static long millisLeft(long startNanos, Duration timeout) {
     long spent = (System.nanoTime() - startNanos) / 1_000_000;
     return Math.max(0, Math.max(0, TimeUnit.MILLISECONDS.convert(timeout)) - spent);
@@ -175,22 +182,28 @@ public final class Limiter implements RateLimiter, AutoCloseable {
 
   @Override
   public Decision peek(String name, @Nullable String key) {
-    return peek(rule(name), key, null);
+    return peeked(rule(name), key, null).answer();
   }
 
-  /** Like {@link #peek(String, String)}, for a key whose tier only a request could tell. */
+  /**
+   * Like {@link #peek(String, String)}, for an operator: a shadow rule shows what it would do, and
+   * a tier that only a request could tell may be named.
+   */
   public Decision peek(Rule rule, @Nullable String value, @Nullable String tier) {
+    return peeked(rule, value, tier).decided();
+  }
+
+  private Claim peeked(Rule rule, @Nullable String value, @Nullable String tier) {
     String key = rule.keyFor(value);
     Quota quota = tier == null ? quotaOf(rule, value, key) : rule.limits().quotaInTier(key, tier);
-    if (quota == null) {
-      return Decision.UNLIMITED;
-    }
     var claim = new Claim(rule, key, quota, rule.cost().fixed());
-    Decision decision = claim.peek(rule.store());
-    if (decision == null && rule.failurePolicy() == FailurePolicy.LOCAL) {
-      decision = claim.peek(fallback);
+    if (quota == null) {
+      claim.decide(Decision.UNLIMITED);
+    } else if (!Inspection.peek(claim, rule.store())
+        && !(rule.failurePolicy() == FailurePolicy.LOCAL && Inspection.peek(claim, fallback))) {
+      claim.decide(FailurePolicies.answerOf(rule));
     }
-    return decision != null ? decision : Round.byPolicy(rule);
+    return claim;
   }
 
   @Override
@@ -200,10 +213,12 @@ public final class Limiter implements RateLimiter, AutoCloseable {
 
   /** Like {@link #reset(String, String)}, for any rule. */
   public void reset(Rule rule, @Nullable String value) {
-    var claim = new Claim(rule, rule.keyFor(value), rule.limits().base(), 0);
-    claim.reset(fallback);
-    if (!claim.reset(rule.store())) {
-      claim.decide(Round.unavailable(rule));
+    String key = rule.keyFor(value);
+    var claim = new Claim(rule, key, rule.limits().base(), 0);
+    notices.forget(rule, key);
+    Inspection.reset(claim, fallback);
+    if (!Inspection.reset(claim, rule.store())) {
+      claim.decide(FailurePolicies.unavailable(rule));
       throw new RateLimiterUnavailableException(new Refusal(List.of(claim.named())));
     }
   }
@@ -225,7 +240,7 @@ public final class Limiter implements RateLimiter, AutoCloseable {
   }
 
   private @Nullable Quota quotaOf(Rule rule, @Nullable String value, String key) {
-    return value != null && addresses.isExempt(value) && rule.key().isAddress()
+    return value != null && rule.key().isAddress() && addresses.isExempt(value)
         ? null
         : rule.limits().quotaOf(key, null);
   }
@@ -239,6 +254,6 @@ public final class Limiter implements RateLimiter, AutoCloseable {
 
   @Override
   public void close() {
-    callbacks.shutdown();
+    callbacks.close();
   }
 }

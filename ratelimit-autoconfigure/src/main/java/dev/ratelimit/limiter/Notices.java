@@ -23,19 +23,16 @@ import java.util.function.Consumer;
 /**
  * Counts decisions and publishes events. Events go out on a thread of their own, so that no
  * listener holds up a request, and are themselves rate limited: one per key and window, and about
- * twenty a second in all.
+ * twenty refusals and twenty blocks a second in all.
  */
 public final class Notices implements AutoCloseable {
 
   private static final int REMEMBERED_KEYS = 10_000;
   private static final int MAX_QUEUED = 1000;
-  private static final Charge ALL_KEYS =
-      new Charge(
-          new Keyspace("#events", BuiltInAlgorithm.TOKEN_BUCKET),
-          "",
-          new Quota(20, 1000, 100, 0),
-          1,
-          true);
+  private static final Charge REFUSALS = budget("#refusals");
+
+  /** Apart, so that a flood of refusals hides no block. */
+  private static final Charge BLOCKS = budget("#blocks");
 
   private final ThrottledLog log = new ThrottledLog(Notices.class);
   private final Consumer<RateLimitEvent> listeners;
@@ -53,6 +50,11 @@ public final class Notices implements AutoCloseable {
   public Notices(Consumer<RateLimitEvent> listeners, RateLimitClock clock) {
     this.listeners = listeners;
     announced = new MemoryStore(clock, REMEMBERED_KEYS);
+  }
+
+  private static Charge budget(String id) {
+    var keyspace = new Keyspace(id, BuiltInAlgorithm.TOKEN_BUCKET);
+    return new Charge(keyspace, "", new Quota(20, 1000, 100, 0), 1, true);
   }
 
   public void publish(RateLimitEvent event) {
@@ -84,7 +86,10 @@ public final class Notices implements AutoCloseable {
               rule.isShadow() ? Outcome.SHADOW_DENIED : Outcome.DENIED;
         };
     rule.tally().count(outcome);
-    if (!decision.allowed() && !decision.storeFailed() && isFirst(rule, key) && fitsAllKeys()) {
+    if (!decision.allowed()
+        && !decision.storeFailed()
+        && fits(oncePerWindow(rule, key))
+        && fits(REFUSALS)) {
       publish(
           new RateLimitEvent.KeyRefused(
               rule.name(), KeySource.readable(key), decision.retryAfter(), rule.isShadow()));
@@ -92,21 +97,26 @@ public final class Notices implements AutoCloseable {
   }
 
   void blocked(Rule rule, String key, long millis) {
-    if (fitsAllKeys()) {
+    if (fits(BLOCKS)) {
       publish(
           new RateLimitEvent.KeyBlocked(
               rule.name(), KeySource.readable(key), Duration.ofMillis(millis), rule.isShadow()));
     }
   }
 
-  private boolean isFirst(Rule rule, String key) {
+  private static Charge oncePerWindow(Rule rule, String key) {
     var keyspace = new Keyspace(rule.keyspace().id(), BuiltInAlgorithm.SLIDING_WINDOW_LOG);
-    Quota once = Quota.of(1, Math.max(1000, rule.windowMillis()));
-    return announced.acquireAtOnce(new Charge(keyspace, key, once, 1, true)).allowed();
+    return new Charge(keyspace, key, Quota.of(1, Math.max(1000, rule.windowMillis())), 1, true);
   }
 
-  private boolean fitsAllKeys() {
-    return announced.acquireAtOnce(ALL_KEYS).allowed();
+  private boolean fits(Charge charge) {
+    return announced.acquireAtOnce(charge).allowed();
+  }
+
+  /** Makes the key's next refusal a first one. */
+  @SuppressWarnings("FutureReturnValueIgnored") // memory answers at once
+  void forget(Rule rule, String key) {
+    announced.reset(oncePerWindow(rule, key));
   }
 
   void clear() {
