@@ -6,7 +6,6 @@ import dev.ratelimit.rule.RuleFactory;
 import dev.ratelimit.rule.Rules;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -20,7 +19,6 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
-import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.MethodClassKey;
 import org.springframework.core.env.Environment;
@@ -68,13 +66,13 @@ public final class AnnotatedMethods {
   private static Stream<Method> methodsOf(Class<?> type) {
     return Arrays.stream(
             ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS))
-        .filter(method -> !Annotations.on(method, type).isEmpty())
+        .filter(method -> Annotations.reach(method, type))
         .sorted(Comparator.comparing(Method::toString));
   }
 
   /** An annotation that a proxy cannot reach would be silently idle. */
   static void checkProxyable(Class<?> type) {
-    if (Proxy.isProxyClass(type) || ClassUtils.isLambdaClass(type)) {
+    if (Annotations.isGenerated(type)) {
       return;
     }
     methodsOf(type)
@@ -97,17 +95,14 @@ public final class AnnotatedMethods {
     var key = new MethodClassKey(method, type);
     List<Use> uses = byInvocation.get(key);
     if (uses == null) {
-      uses = read(method, ClassUtils.getUserClass(type));
+      uses = read(method, Annotations.ownerOf(method, type));
       byInvocation.put(key, uses);
     }
     return uses;
   }
 
-  private synchronized List<Use> read(Method invoked, Class<?> type) {
-    Method method = AopUtils.getMostSpecificMethod(invoked, type);
-    // A generated class has another name on every run.
-    boolean generated = Proxy.isProxyClass(type) || ClassUtils.isLambdaClass(type);
-    Class<?> owner = generated ? invoked.getDeclaringClass() : type;
+  private synchronized List<Use> read(Method invoked, Class<?> owner) {
+    Method method = Annotations.methodOf(owner, invoked);
     String id =
         Arrays.stream(method.getParameterTypes())
             .map(Class::getName)
@@ -118,9 +113,11 @@ public final class AnnotatedMethods {
     }
     String label = ClassUtils.getShortName(owner) + "." + method.getName();
     List<Use> uses = new ArrayList<>();
-    for (Annotations.Found found : Annotations.on(invoked, type)) {
+    for (Annotations.Found found : Annotations.on(invoked, owner)) {
+      // Two rules of one method may differ in nothing but their limits.
+      long earlier = uses.stream().filter(use -> use.ownRule() != null).count();
       var reader = new UseReader(found, label, factory, environment);
-      uses.addAll(reader.read(id, () -> unusedName(label)));
+      uses.addAll(reader.read(id + earlier, () -> unusedName(label)));
     }
     uses.forEach(use -> use.check(rules.current().rules()));
     all.addAll(uses);

@@ -4,13 +4,16 @@ import dev.ratelimit.RateLimited;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotationPredicates;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Finds the annotations that reach a method: its own nearest ones, and those of its class. */
@@ -25,8 +28,35 @@ final class Annotations {
 
   private Annotations() {}
 
+  /** Whether the class is a JDK proxy's or a lambda's, with another name on every run. */
+  static boolean isGenerated(Class<?> type) {
+    return Proxy.isProxyClass(type) || ClassUtils.isLambdaClass(type);
+  }
+
+  /**
+   * The type that a call is known by: the class, or for a generated one its annotated interface.
+   */
+  static Class<?> ownerOf(Method invoked, Class<?> type) {
+    if (!isGenerated(type)) {
+      return ClassUtils.getUserClass(type);
+    }
+    for (Class<?> each : type.getInterfaces()) {
+      if (ClassUtils.hasMethod(each, invoked.getName(), invoked.getParameterTypes())
+          && !on(invoked, each).isEmpty()) {
+        return each;
+      }
+    }
+    return Object.class;
+  }
+
+  /** Whether calls to this method of a bean of this class are limited. */
+  static boolean reach(Method invoked, Class<?> type) {
+    return !on(invoked, ownerOf(invoked, type)).isEmpty();
+  }
+
+  /** The annotations of a call to a method of its {@link #ownerOf owner}. */
   static List<Found> on(Method invoked, Class<?> type) {
-    Method method = AopUtils.getMostSpecificMethod(invoked, type);
+    Method method = methodOf(type, invoked);
     List<Found> found = new ArrayList<>(0);
     for (MergedAnnotation<RateLimited> own : nearest(method)) {
       found.add(
@@ -37,6 +67,14 @@ final class Annotations {
       ofClass.forEach(each -> found.add(new Found(each.synthesize(), method)));
     }
     return found;
+  }
+
+  static Method methodOf(Class<?> owner, Method invoked) {
+    return owner.isInterface()
+        ? Objects.requireNonNullElse(
+            ClassUtils.getMethodIfAvailable(owner, invoked.getName(), invoked.getParameterTypes()),
+            invoked)
+        : AopUtils.getMostSpecificMethod(invoked, owner);
   }
 
   private static List<MergedAnnotation<RateLimited>> nearest(AnnotatedElement element) {

@@ -9,7 +9,6 @@ import dev.ratelimit.limiter.Limiter;
 import dev.ratelimit.limiter.Visit;
 import dev.ratelimit.rule.RuleSet;
 import dev.ratelimit.rule.Rules;
-import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
@@ -18,6 +17,8 @@ import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ReactiveAdapterRegistry;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.scheduling.annotation.Async;
 
 /** Charges an annotated call before it runs. */
 public final class RateLimitedInterceptor implements MethodInterceptor {
@@ -58,11 +59,9 @@ public final class RateLimitedInterceptor implements MethodInterceptor {
   }
 
   private List<Claim> claimsOf(MethodInvocation call, @Nullable Visit visit) {
-    Method method = call.getMethod();
-    Object target = call.getThis();
+
     RuleSet known = (visit != null ? visit.rules() : rules.current()).rules();
-    List<Use> uses =
-        methods.usesOf(method, target != null ? target.getClass() : method.getDeclaringClass());
+    List<Use> uses = methods.usesOf(call.getMethod(), classOf(call));
     List<Claim> claims = new ArrayList<>(uses.size());
     for (Use use : uses) {
       Claim claim = use.claim(known, visit, call.getArguments());
@@ -71,6 +70,11 @@ public final class RateLimitedInterceptor implements MethodInterceptor {
       }
     }
     return claims;
+  }
+
+  private static Class<?> classOf(MethodInvocation call) {
+    Object target = call.getThis();
+    return target != null ? target.getClass() : call.getMethod().getDeclaringClass();
   }
 
   /** A result whose outcome cannot be watched from here, such as a Mono, keeps its charge. */
@@ -86,10 +90,19 @@ public final class RateLimitedInterceptor implements MethodInterceptor {
     }
     if (result instanceof CompletionStage<?> stage) {
       stage.whenComplete((value, failure) -> ledger.settle(failure != null));
-    } else if (result == null || !isDeferred(result)) {
+    } else if (result == null ? isAsync(call) : isDeferred(result)) {
+      ledger.keep();
+    } else {
       ledger.settle(false);
     }
     return result;
+  }
+
+  private static boolean isAsync(MethodInvocation call) {
+    Class<?> type = Annotations.ownerOf(call.getMethod(), classOf(call));
+    return AnnotatedElementUtils.hasAnnotation(type, Async.class)
+        || AnnotatedElementUtils.hasAnnotation(
+            Annotations.methodOf(type, call.getMethod()), Async.class);
   }
 
   private static boolean isDeferred(Object result) {

@@ -1,10 +1,10 @@
 package dev.ratelimit.aop;
 
-import java.lang.reflect.Method;
 import java.util.function.Supplier;
-import org.aopalliance.intercept.MethodInterceptor;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.framework.autoproxy.AbstractBeanFactoryAwareAdvisingPostProcessor;
-import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 
@@ -15,25 +15,31 @@ import org.springframework.util.function.SingletonSupplier;
 @SuppressWarnings("serial")
 public final class RateLimitedPostProcessor extends AbstractBeanFactoryAwareAdvisingPostProcessor {
 
+  private final Advisor limiting;
+
   /** The interceptor is fetched on first use, since post-processors come before all other beans. */
   public RateLimitedPostProcessor(Supplier<RateLimitedInterceptor> interceptors) {
     SingletonSupplier<RateLimitedInterceptor> interceptor = SingletonSupplier.of(interceptors);
-    MethodInterceptor advice = invocation -> interceptor.obtain().invoke(invocation);
-    advisor =
-        new StaticMethodMatcherPointcutAdvisor(advice) {
-          @Override
-          public boolean matches(Method method, Class<?> type) {
-            return !Annotations.on(method, type).isEmpty();
-          }
-        };
+    limiting = new LimitingAdvisor(invocation -> interceptor.obtain().invoke(invocation));
+    advisor = limiting;
     setBeforeExistingAdvisors(true);
     setProxyTargetClass(true);
   }
 
   @Override
   public Object postProcessAfterInitialization(Object bean, String beanName) {
+    // One object may be several beans.
+    if (bean instanceof Advised advised && advised.indexOf(limiting) >= 0) {
+      return bean;
+    }
     if (isEligible(bean, beanName)) {
       AnnotatedMethods.checkProxyable(ClassUtils.getUserClass(bean));
+      // Advice inside a proxy with no target would not learn which interface it was called by.
+      if (bean instanceof Advised advised && advised.getTargetClass() == null) {
+        var outer = new ProxyFactory(bean);
+        outer.addAdvisor(limiting);
+        return outer.getProxy(getProxyClassLoader());
+      }
     }
     return super.postProcessAfterInitialization(bean, beanName);
   }

@@ -10,8 +10,8 @@ import dev.ratelimit.rule.KeySource;
 import dev.ratelimit.rule.Rule;
 import dev.ratelimit.rule.RuleSet;
 import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ObjectUtils;
 
 /**
  * One rule as one annotation applies it.
@@ -80,7 +80,8 @@ record Use(
 
   private String keyBy(
       Formula formula, Formula.Variables values, Rule rule, @Nullable Visit visit) {
-    String value = Objects.toString(formula.evaluate(values), "");
+    Object result = formula.evaluate(values);
+    String value = result instanceof String text ? text : result == null ? "" : textOf(result);
     if (!value.isBlank()) {
       return rule.key().keyFor(value);
     }
@@ -88,6 +89,17 @@ record Use(
       throw noKey("its key " + formula + " has no value, and there is no address to fall back to");
     }
     return rule.key().keyOfAddress(visit.address());
+  }
+
+  /** Text that only tells instances apart would give every call a quota of its own. */
+  private String textOf(Object key) {
+    String text = key.toString();
+    if (text.indexOf('@') > 0 && text.equals(ObjectUtils.identityToString(key))) {
+      throw new IllegalStateException(
+          "The key %s of @RateLimited %s is a %s, which has no toString(). Use one of its fields"
+              .formatted(keyFormula, method, key.getClass().getSimpleName()));
+    }
+    return text;
   }
 
   private String keyOf(Rule rule, @Nullable Visit visit) {

@@ -105,6 +105,14 @@ final class UseReader {
   }
 
   private String resolved(String text) {
-    return environment.resolveRequiredPlaceholders(text).strip();
+    try {
+      return environment.resolveRequiredPlaceholders(text).strip();
+    } catch (IllegalArgumentException e) {
+      throw new InvalidConfigurationException(
+          "@RateLimited on " + method,
+          text,
+          "a placeholder has no value",
+          "${name} of a property that is set, or ${name:default}");
+    }
   }
 }
