@@ -14,17 +14,15 @@ sealed class Bucket extends Usage {
   int used;
   private int writtenLimit;
 
-  private long rate(Quota quota) {
+  final long rate(Quota quota) {
     return Math.max(writtenLimit, quota.limit());
   }
 
   /** The whole permits, up to {@code most}, that drain in the given time after a head start. */
-  final long drained(Quota quota, long millis, long headStart, long most) {
+  static long drained(long rate, long window, long millis, long headStart, long most) {
     if (millis <= 0) {
       return 0;
     }
-    long window = quota.windowMillis();
-    long rate = rate(quota);
     if (millis < 1L << 32) {
       return Math.min(most, (rate * millis + headStart) / window);
     }
@@ -32,12 +30,22 @@ sealed class Bucket extends Usage {
     return Math.min(most, Math.min(most, millis / window) * rate + inLastWindow);
   }
 
+  /** The whole permits of the debt that drain in the given time. */
+  final long paid(Quota quota, long millis) {
+    return drained(rate(quota), quota.windowMillis(), millis, credit, used);
+  }
+
+  /** The credit once the given time has {@link #paid} that much. */
+  final long creditAfter(Quota quota, long millis, long paid) {
+    // The products may wrap, but their difference is the true remainder.
+    return paid == used ? 0 : rate(quota) * millis + credit - paid * quota.windowMillis();
+  }
+
   private void drain(Quota quota, long millis) {
     if (millis > 0) {
-      long whole = drained(quota, millis, credit, used);
-      used -= (int) whole;
-      // The products may wrap, but their difference is the true remainder.
-      credit = used == 0 ? 0 : rate(quota) * millis + credit - whole * quota.windowMillis();
+      long paid = paid(quota, millis);
+      credit = creditAfter(quota, millis, paid);
+      used -= (int) paid;
     }
   }
 
@@ -55,7 +63,7 @@ sealed class Bucket extends Usage {
 
   @Override
   public long available(Quota quota, long now) {
-    return Math.max(0, quota.burst() - used + drained(quota, now - time, credit, used));
+    return Math.max(0, quota.burst() - used + paid(quota, now - time));
   }
 
   @Override
@@ -72,11 +80,19 @@ sealed class Bucket extends Usage {
     return timeAt(quota, 0);
   }
 
-  /** Returns no more than is still owed of the charge: the rest has come back as refill. */
+  /**
+   * Returns no more than its receipt says is still owed of the charge: the rest has come back as
+   * refill. A receipt knows nothing of other refunds, which may have drained the charge sooner.
+   */
   @Override
-  public void giveBack(Quota quota, long now, long permits, long receipt) {
+  public final void giveBack(Quota quota, long now, long permits, long receipt) {
+    // The store sets the expiry anew, by this quota.
+    writtenLimit = (int) rate(quota);
+    if (!takesBack(quota, receipt)) {
+      return;
+    }
     moveTo(quota, now);
-    if (drained(quota, receipt - time, 0, permits) < permits) {
+    if (drained(writtenLimit, quota.windowMillis(), receipt - time, 0, permits) < permits) {
       drain(quota, receipt - time);
     } else if (used > permits) {
       used -= (int) permits;
@@ -84,6 +100,10 @@ sealed class Bucket extends Usage {
       used = 0;
       credit = 0;
     }
+  }
+
+  boolean takesBack(Quota quota, long receipt) {
+    return true;
   }
 
   /** The debt is a queue: a request is held until what came before it has drained. */
@@ -97,17 +117,18 @@ sealed class Bucket extends Usage {
     /** A request fits if all that is ahead of it drains within the longest wait. */
     @Override
     public long available(Quota quota, long now) {
-      long room = super.available(quota, now);
-      long maxWait = quota.maxWaitMillis();
-      long delay = delay(quota, now);
-      if (delay > maxWait) {
+      if (delay(quota, now) > quota.maxWaitMillis()) {
         return 0;
       }
-      long behindFirst =
-          delay == 0
-              ? drained(quota, maxWait, 0, room)
-              : drained(quota, now + maxWait - time, credit, used + room) - used;
-      return Math.min(room, 1 + behindFirst);
+      long elapsed = Math.max(0, now - time);
+      long paid = paid(quota, elapsed);
+      long ahead = used - paid;
+      long room = Math.max(0, quota.burst() - ahead);
+      // The first of these requests writes the present limit, so the others wait by that.
+      long span = now + quota.maxWaitMillis() - (time + elapsed);
+      long headStart = creditAfter(quota, elapsed, paid);
+      long gone = drained(quota.limit(), quota.windowMillis(), span, headStart, ahead + room);
+      return Math.min(room, 1 + Math.max(0, gone - ahead));
     }
 
     @Override
@@ -118,10 +139,8 @@ sealed class Bucket extends Usage {
 
     /** Only the last slot comes back: the requests behind an earlier one have their times. */
     @Override
-    public void giveBack(Quota quota, long now, long permits, long receipt) {
-      if (receipt == timeAt(quota, 0)) {
-        super.giveBack(quota, now, permits, receipt);
-      }
+    boolean takesBack(Quota quota, long receipt) {
+      return receipt == timeAt(quota, 0);
     }
   }
 }

@@ -52,6 +52,10 @@ local function millis_until(s, q, now, permits)
 end
 
 local function give_back(s, q, now, permits, receipt)
+  s[2] = max(s[2], q.limit)
+  if paces and receipt ~= time_at(s, q, 0) then
+    return
+  end
   move_to(s, q, now)
   if drained(s, q, receipt - s[1], 0, permits) < permits then
     drain(s, q, receipt - s[1])
@@ -94,23 +98,20 @@ if paces then
   bucket.delay = delay
 
   bucket.available = function(s, q, now)
-    local room, wait = available(s, q, now), delay(s, q, now)
-    if wait > q.max_wait then
+    if delay(s, q, now) > q.max_wait then
       return 0
     end
-    local behind_first = wait == 0 and drained(s, q, q.max_wait, 0, room)
-      or drained(s, q, now + q.max_wait - s[1], s[4], s[3] + room) - s[3]
-    return min(room, 1 + behind_first)
+    -- The queue as the first of these requests would write it, under the present limit.
+    local ahead = { s[1], s[2], s[3], s[4] }
+    move_to(ahead, q, now)
+    ahead[2] = q.limit
+    local room = max(0, q.burst - ahead[3])
+    local behind_first = drained(ahead, q, now + q.max_wait - ahead[1], ahead[4], ahead[3] + room) - ahead[3]
+    return min(room, 1 + max(0, behind_first))
   end
 
   bucket.millis_until = function(s, q, now, permits)
     return max(millis_until(s, q, now, permits), delay(s, q, now) - q.max_wait)
-  end
-
-  bucket.give_back = function(s, q, now, permits, receipt)
-    if receipt == time_at(s, q, 0) then
-      give_back(s, q, now, permits, receipt)
-    end
   end
 end
 
