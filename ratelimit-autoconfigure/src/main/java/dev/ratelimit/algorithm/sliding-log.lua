@@ -2,8 +2,10 @@
 --
 -- The value is a running total (4 bytes), then for each entry its time (6) and the total after it (4).
 -- A single entry leaves out a leading total of 0. `s.tail` is the value from entry `s.skipped + 1` on:
--- an exact log can be long, so only its end is read, and older entries one by one.
+-- an exact log can be long, so only its end is read, and older entries one by one. A value cannot
+-- shrink in place, so when a refund removes an entry of a long log, a blank one pads the end.
 local ENTRY, WRAP, ZERO, PAGE = '>I4I6I4', 2 ^ 32, '\0\0\0\0', 64
+local BLANK = '\0\0\0\0\0\0\0\0\0\0'
 local sub = string.sub
 
 -- The total before an entry, its time, and the total after it.
@@ -136,8 +138,6 @@ function log.give_back(s, q, now, permits, receipt)
   end
   s.tail, s.size, s.live = table.concat(parts), s.size - (from - i), nil
   s.before, s.newest, s.total = unpack_bytes(ENTRY, s.tail, #s.tail - 13)
-  -- A value cannot shrink in place.
-  s.shrunk = s.shrunk or from > i
 end
 
 function log.decode(raw, key)
@@ -146,8 +146,8 @@ end
 
 function log.encode(s)
   close(s)
-  if s.skipped > 0 and not s.shrunk and s.first <= s.size / 2 then
-    return s.tail, 10 * s.skipped
+  if s.skipped > 0 and s.slots - s.size <= PAGE / 2 and s.first <= s.size / 2 then
+    return s.tail .. string.rep(BLANK, s.slots - s.size), 10 * s.skipped
   end
   load_from(s, s.first)
   local live = sub(s.tail, 10 * (s.first - s.skipped) - 9)
@@ -160,7 +160,13 @@ if not slices then
     if #tail < 10 * PAGE + 4 then
       return log.decode(#tail > 0 and tail, key)
     end
-    return state(tail, (call('STRLEN', key) - #tail) / 10, key)
+    local skipped, last = (call('STRLEN', key) - #tail) / 10, #tail
+    while sub(tail, last - 9, last) == BLANK do
+      last = last - 10
+    end
+    local s = state(sub(tail, 1, last), skipped, key)
+    s.slots = skipped + PAGE
+    return s
   end
 end
 
