@@ -28,6 +28,15 @@ local function build_algorithm(number)
   --[[ALGORITHMS]]
 end
 
+-- One that cannot be built fails the requests that use it.
+local function algorithm_or_failure(number)
+  local ok, built = pcall(build_algorithm, number)
+  if ok and type(built) == 'table' then
+    return built
+  end
+  return { decode = function() error(ok and 'The Lua of an algorithm returns no table' or built, 0) end }
+end
+
 local TAKE, CHECK, REFUND, RESET = 1, 2, 3, 4
 local FITS, REFUSED, NEVER_FITS, FAILED = 0, 1, 2, 3
 
@@ -43,7 +52,7 @@ local now, min_ttl = args[2] >= 0 and args[2] or redis_now, args[3]
 local algorithms, quotas, reads_whole = {}, {}, true
 local at = 5
 for i = 1, args[4] do
-  local algorithm = algorithms[args[at]] or build_algorithm(args[at])
+  local algorithm = algorithms[args[at]] or algorithm_or_failure(args[at])
   algorithms[args[at]] = algorithm
   reads_whole = reads_whole and not algorithm.read
   quotas[i] = { algorithm = algorithm, limit = args[at + 1], window = args[at + 2], burst = args[at + 3], max_wait = args[at + 4] }
@@ -75,6 +84,7 @@ local function load(algorithm, key)
 end
 
 -- The twin of MemoryStore.decide. Each charge is { operation, key, quota, cost, receipt or count }.
+-- Adding 0 to an algorithm's answer fails this request, and not the batch, if it is no number.
 local function acquire(first, last)
   local all_fit, out = true, replied
   for i = first, last, 5 do
@@ -88,12 +98,12 @@ local function acquire(first, last)
       wait = algorithm.millis_until(s, q, now, cost)
       if wait > 0 then
         -- How long this very refusal stays true, so that it can be repeated without asking.
-        steady = cost == remaining + 1 and wait or algorithm.millis_until(s, q, now, remaining + 1)
+        steady = cost == remaining + 1 and wait or algorithm.millis_until(s, q, now, remaining + 1) + 0
         status, all_fit = REFUSED, false
       end
     end
     if status == FITS and cost > 0 and algorithm.delay then
-      wait = algorithm.delay(s, q, now)
+      wait = algorithm.delay(s, q, now) + 0
     end
     reply[out + 1], reply[out + 2], reply[out + 3], reply[out + 4], reply[out + 5] = status, remaining, wait, 0, steady
     out = out + 5
@@ -104,11 +114,11 @@ local function acquire(first, last)
     local algorithm, s = q.algorithm, states[key]
     local takes = all_fit and args[i] == TAKE and cost > 0
     if takes then
-      reply[out + 5] = algorithm.take(s, q, now, cost) or 0
+      reply[out + 5] = (algorithm.take(s, q, now, cost) or 0) + 0
       local remaining = reply[out + 2] - cost
       reply[out + 2] = remaining > 0 and remaining or 0
     end
-    local reset = algorithm.millis_until(s, q, now, q.burst)
+    local reset = algorithm.millis_until(s, q, now, q.burst) + 0
     reply[out + 4] = reset
     if takes then
       writers[key], ttls[key] = algorithm, reset
@@ -122,8 +132,8 @@ local function refund(i)
   local algorithm = q.algorithm
   local s = states[key] or load(algorithm, key)
   algorithm.give_back(s, q, now, args[i + 3], args[i + 4])
-  writers[key], ttls[key] = algorithm, algorithm.millis_until(s, q, now, q.burst)
-  if ttls[key] == 0 then
+  writers[key], ttls[key] = algorithm, algorithm.millis_until(s, q, now, q.burst) + 0
+  if ttls[key] < 1 then
     states[key] = decode(algorithm, false, key)
   end
 end
@@ -133,7 +143,12 @@ local function reset(i)
   states[key], writers[key], ttls[key] = decode(algorithm, false, key), algorithm, 0
 end
 
-local failure, finish = '', #argument / 8
+local failure, start, finish = '', at, #argument / 8
+
+local function note(problem)
+  failure = type(problem) == 'table' and problem.err or tostring(problem)
+end
+
 while at <= finish do
   local operation, charges, ok, problem = args[at], 1, true, nil
   -- A fault in one algorithm, or one damaged value, fails its own request and no other.
@@ -151,23 +166,40 @@ while at <= finish do
     for i = replied + 1, replied + 5 * charges do
       reply[i] = ok and 0 or FAILED
     end
-    failure = ok and failure or type(problem) == 'table' and problem.err or tostring(problem)
+    if not ok then
+      note(problem)
+    end
   end
   at, replied = at + 5 * charges, replied + 5 * charges
 end
 
-local answer = pack_bytes('<' .. string.rep('d', replied), unpack(reply, 1, replied)) .. failure
+-- A state that cannot be stored fails the requests on its key. The first status speaks for a request.
+local function fail_requests_on(key)
+  local first = start
+  while first <= finish do
+    local after = first + 5 * (args[first] <= CHECK and args[first + 4] or 1)
+    for i = first, after - 5, 5 do
+      if args[i + 1] == key then
+        reply[first - start + 3] = FAILED
+      end
+    end
+    first = after
+  end
+end
 
 local ttl_texts = {}
 for key = 1, #keys do
   local algorithm, ttl = writers[key], ttls[key]
-  if ttl == 0 then
+  if ttl and ttl < 1 then
     call('DEL', keys[key])
   elseif ttl then
     local ttl_text = ttl_texts[ttl] or text(max(ttl, min_ttl))
     ttl_texts[ttl] = ttl_text
-    local value, offset = (algorithm.encode or cmsgpack.pack)(states[key])
-    if offset then
+    local ok, value, offset = pcall(algorithm.encode or cmsgpack.pack, states[key])
+    if not ok or type(value) ~= 'string' then
+      note(ok and 'The encode of an algorithm returns no string' or value)
+      fail_requests_on(key)
+    elseif offset then
       call('SETRANGE', keys[key], text(offset), value)
       call('PEXPIRE', keys[key], ttl_text)
     else
@@ -175,4 +207,4 @@ for key = 1, #keys do
     end
   end
 end
-return answer
+return pack_bytes('<' .. string.rep('d', replied), unpack(reply, 1, replied)) .. failure
