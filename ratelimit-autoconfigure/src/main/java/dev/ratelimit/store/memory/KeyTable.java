@@ -18,7 +18,9 @@ import org.jspecify.annotations.Nullable;
  * <p>Forgetting a key restores its quota, so the choice of victim is part of limiting, and a
  * cache's would be wrong. At the cap a hand moves round the keys and, of every few, drops the one
  * that matters least: recovered keys first, then by how much they have used, refused keys last, and
- * among equals the one longest unseen. A newcomer is always let in, so that it is limited too.
+ * among equals the one longest unseen. It passes over the keys seen lately, while the last eighth
+ * of the table arrived, so that a flood can neither free a client that keeps calling nor reset the
+ * global key that counts it. A newcomer is always let in, so that it is limited too.
  */
 final class KeyTable {
 
@@ -26,16 +28,19 @@ final class KeyTable {
   static final long KEY_BYTES = 200;
 
   private static final int SAMPLE = 8;
+  private static final int MAX_STEPS = 256;
   private static final long DROPPED = Long.MIN_VALUE;
 
   // Usage.standing is a level of use, above the count of arrivals when the key was last seen.
   private static final int LEVEL_SHIFT = 29;
   private static final int ARRIVAL_MASK = (1 << LEVEL_SHIFT) - 1;
+  private static final long SEEN_LATELY = 4L << LEVEL_SHIFT;
 
   private final Map<String, Map<String, Usage>> keyspaces = new ConcurrentHashMap<>();
   private final AtomicLong bytes = new AtomicLong();
   private final RateLimitClock clock;
   private final long maxBytes;
+  private final long latelyArrivals;
 
   private final ReentrantLock handLock = new ReentrantLock();
   private Iterator<Map<String, Usage>> handKeyspaces = Collections.emptyIterator();
@@ -50,6 +55,7 @@ final class KeyTable {
   KeyTable(RateLimitClock clock, long maxKeys) {
     this.clock = clock;
     maxBytes = Math.min(maxKeys, Long.MAX_VALUE / 2 / KEY_BYTES) * KEY_BYTES;
+    latelyArrivals = maxKeys / 8;
   }
 
   static boolean isDropped(Usage usage) {
@@ -64,28 +70,44 @@ final class KeyTable {
   Usage usageFor(Charge charge) {
     Usage usage = find(charge);
     if (usage == null || grown) {
-      makeRoom(usage == null && charge.takes() ? 1 : 0);
+      makeRoom(usage == null && mayWrite(charge) ? 1 : 0);
     }
     return usage != null ? usage : add(charge);
   }
 
+  /**
+   * Finds the keys' usages but adds none, since a request that is then refused must displace
+   * nothing. False if a charge would write to a mere stand-in.
+   */
+  boolean findAll(List<Charge> charges, Usage[] usages) {
+    if (grown) {
+      makeRoom(0);
+    }
+    boolean writable = true;
+    for (int i = 0; i < usages.length; i++) {
+      Charge charge = charges.get(i);
+      Usage usage = find(charge);
+      writable &= usage != null || !mayWrite(charge);
+      usages[i] = usage != null ? usage : charge.keyspace().algorithm().newUsage();
+    }
+    return writable;
+  }
+
   /** Like {@link #usageFor}, but room is made once, so that no key displaces its companion. */
-  void usagesFor(List<Charge> charges, Usage[] usages) {
+  void addAll(List<Charge> charges, Usage[] usages) {
     int missing = 0;
+    for (Charge charge : charges) {
+      missing += mayWrite(charge) && find(charge) == null ? 1 : 0;
+    }
+    makeRoom(missing);
     for (int i = 0; i < usages.length; i++) {
       Usage usage = find(charges.get(i));
-      if (usage != null) {
-        usages[i] = usage;
-      } else {
-        missing++;
-      }
+      usages[i] = usage != null ? usage : add(charges.get(i));
     }
-    if (missing > 0 || grown) {
-      makeRoom(missing);
-      for (int i = 0; i < usages.length; i++) {
-        usages[i] = add(charges.get(i));
-      }
-    }
+  }
+
+  private static boolean mayWrite(Charge charge) {
+    return charge.takes() && charge.cost() > 0 && !charge.neverFits();
   }
 
   private @Nullable Usage find(Charge charge) {
@@ -95,13 +117,16 @@ final class KeyTable {
 
   private Usage add(Charge charge) {
     Usage fresh = charge.keyspace().algorithm().newUsage();
-    Map<String, Usage> keys = keysOf(charge);
-    Usage known = charge.takes() ? keys.putIfAbsent(charge.key(), fresh) : keys.get(charge.key());
-    if (known == null && charge.takes()) {
-      arrivals++;
-      bytes.addAndGet(KEY_BYTES);
+    if (!mayWrite(charge)) {
+      return fresh;
     }
-    return known != null ? known : fresh;
+    Usage known = keysOf(charge).putIfAbsent(charge.key(), fresh);
+    if (known != null) {
+      return known;
+    }
+    arrivals++;
+    bytes.addAndGet(KEY_BYTES);
+    return fresh;
   }
 
   private Map<String, Usage> keysOf(Charge charge) {
@@ -185,9 +210,13 @@ final class KeyTable {
     Map.Entry<String, Usage> least = null;
     Map<String, Usage> leastKeyspace = handKeyspace;
     long leastWorth = Long.MAX_VALUE;
-    for (int i = 0; i < SAMPLE && leastWorth >= 0 && moveHand(); i++) {
+    int sampled = 0;
+    for (int step = 0;
+        step < MAX_STEPS && sampled < SAMPLE && leastWorth >= 0 && moveHand();
+        step++) {
       Map.Entry<String, Usage> key = hand.next();
       long worth = worth(key.getValue(), now);
+      sampled += worth < SEEN_LATELY ? 1 : 0;
       if (worth < leastWorth) {
         least = key;
         leastKeyspace = handKeyspace;
@@ -203,7 +232,8 @@ final class KeyTable {
   private long worth(Usage usage, long now) {
     int standing = usage.standing;
     int age = (arrivals - standing) & ARRIVAL_MASK;
-    return usage.expiresAt <= now ? -1 : (standing | ARRIVAL_MASK) - age;
+    long lately = age <= latelyArrivals ? SEEN_LATELY : 0;
+    return usage.expiresAt <= now ? -1 : lately + (standing | ARRIVAL_MASK) - age;
   }
 
   /** False if there are no keys at all. */

@@ -70,13 +70,13 @@ public final class MemoryStore implements RateLimitStore, AutoCloseable {
     }
     int[] order = lockOrder(charges);
     var usages = new Usage[order.length];
-    while (true) {
-      keys.usagesFor(charges, usages);
-      List<Decision> decisions = lockAndDecide(charges, usages, order, 0);
-      if (decisions != null) {
-        return CompletableFuture.completedFuture(decisions);
-      }
+    boolean writable = keys.findAll(charges, usages);
+    List<Decision> decisions = lockAndDecide(charges, usages, writable, order, 0);
+    while (decisions == null) {
+      keys.addAll(charges, usages);
+      decisions = lockAndDecide(charges, usages, true, order, 0);
     }
+    return CompletableFuture.completedFuture(decisions);
   }
 
   private static int[] lockOrder(List<Charge> charges) {
@@ -93,13 +93,15 @@ public final class MemoryStore implements RateLimitStore, AutoCloseable {
     return order;
   }
 
-  /** Null if a key was dropped before its lock was had. */
+  /** Null if a key was dropped before its lock was had, or if all fit and one must be added. */
   private @Nullable List<Decision> lockAndDecide(
-      List<Charge> charges, Usage[] usages, int[] order, int locked) {
+      List<Charge> charges, Usage[] usages, boolean writable, int[] order, int locked) {
     if (locked < order.length) {
       Usage usage = usages[order[locked]];
       synchronized (usage) {
-        return KeyTable.isDropped(usage) ? null : lockAndDecide(charges, usages, order, locked + 1);
+        return KeyTable.isDropped(usage)
+            ? null
+            : lockAndDecide(charges, usages, writable, order, locked + 1);
       }
     }
     long now = clock.millis();
@@ -107,6 +109,9 @@ public final class MemoryStore implements RateLimitStore, AutoCloseable {
     for (int i = 0; i < usages.length && allFit; i++) {
       Charge charge = charges.get(i);
       allFit = waitFor(charge, usages[i], usages[i].available(charge.quota(), now), now) == 0;
+    }
+    if (allFit && !writable) {
+      return null;
     }
     var decisions = new Decision[usages.length];
     for (int i = 0; i < usages.length; i++) {
