@@ -1,0 +1,54 @@
+package dev.ratelimit.store;
+
+import dev.ratelimit.algorithm.Algorithm;
+import dev.ratelimit.algorithm.Quota;
+import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.test.SettableClock;
+import java.time.Duration;
+import java.time.Instant;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.TestInstance;
+
+/** For tests that run on memory and on Redis, under one controlled clock. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+public abstract class BothStores {
+
+  /** Which store. */
+  public enum Kind {
+    MEMORY,
+    REDIS
+  }
+
+  /** A midnight, so the start of every window that divides a day. */
+  protected static final long START = Instant.parse("2026-01-01T00:00:00Z").toEpochMilli();
+
+  protected static final long MINUTE = 60_000;
+
+  protected final SettableClock clock = new SettableClock();
+  protected final MemoryStore memory = TestStores.memory(clock, 100_000);
+  protected final TestStores.OnRedis redis = TestStores.redis(clock, false);
+
+  @BeforeEach
+  void rewind() {
+    at(0);
+  }
+
+  @AfterAll
+  void closeStores() {
+    memory.close();
+    redis.close();
+  }
+
+  protected Client client(Kind kind, Algorithm algorithm, Quota quota) {
+    return Client.of(kind == Kind.MEMORY ? memory : redis.store(), algorithm, quota);
+  }
+
+  protected void at(long millisAfterStart) {
+    clock.set(Instant.ofEpochMilli(START + millisAfterStart));
+  }
+
+  protected void advance(long millis) {
+    clock.advance(Duration.ofMillis(millis));
+  }
+}

@@ -1,0 +1,120 @@
+package dev.ratelimit.store;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.test.SettableClock;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+/**
+ * Puts the same requests to the model, to memory and to Redis in three ways (singly, with local
+ * refusals, and in batches), and fails on the first answer that differs in any field.
+ */
+final class Comparison implements AutoCloseable {
+
+  private record Step(
+      String text, Function<RateLimitStore, CompletableFuture<?>> request, List<Decision> answer) {}
+
+  private final SettableClock clock = new SettableClock();
+  private final List<Step> unsent = new ArrayList<>();
+
+  final ModelStore model = new ModelStore(clock);
+  final MemoryStore memory = TestStores.memory(clock, Long.MAX_VALUE);
+  final TestStores.OnRedis singly = TestStores.redis(clock, false);
+  final TestStores.OnRedis refusingLocally = TestStores.redis(clock, true);
+  final TestStores.OnRedis batched = TestStores.redisInOrder(clock);
+
+  long now() {
+    return clock.millis();
+  }
+
+  /** Sends what was asked at the present time as one batch, then moves the clock. */
+  void moveTo(long millis) {
+    sendBatch();
+    clock.set(Instant.ofEpochMilli(millis));
+  }
+
+  List<Decision> acquire(List<Charge> charges) {
+    List<Decision> answer = model.acquire(charges).join();
+    run(new Step("acquire " + describe(charges), store -> store.acquire(charges), answer));
+    return answer;
+  }
+
+  void refund(Charge charge, long receipt) {
+    change(
+        "refund " + describe(List.of(charge)) + " by " + receipt,
+        store -> store.refund(charge, receipt));
+  }
+
+  void reset(Charge charge) {
+    change("reset " + describe(List.of(charge)), store -> store.reset(charge));
+  }
+
+  private void change(String text, Function<RateLimitStore, CompletableFuture<?>> request) {
+    request.apply(model).join();
+    run(new Step(text, request, null));
+  }
+
+  private void run(Step step) {
+    CompletableFuture<?> plain = step.request().apply(singly.store());
+    CompletableFuture<?> local = step.request().apply(refusingLocally.store());
+    verify("memory", step, step.request().apply(memory).join());
+    verify("Redis", step, plain.join());
+    verify("Redis with local refusals", step, withUnasked(step, local.join()));
+    unsent.add(step);
+  }
+
+  /** Beside a local refusal, the request's other charges are not asked. */
+  private static Object withUnasked(Step step, Object answer) {
+    if (step.answer() != null
+        && answer instanceof List<?> given
+        && given.stream().anyMatch(decision -> !((Decision) decision).allowed())) {
+      return IntStream.range(0, given.size())
+          .mapToObj(
+              i -> Decision.UNLIMITED.equals(given.get(i)) ? step.answer().get(i) : given.get(i))
+          .toList();
+    }
+    return answer;
+  }
+
+  void sendBatch() {
+    List<Step> steps = List.copyOf(unsent);
+    unsent.clear();
+    List<CompletableFuture<?>> answers = new ArrayList<>();
+    Runnable send = () -> steps.forEach(step -> answers.add(step.request().apply(batched.store())));
+    if (steps.size() > 2) {
+      TestStores.whileRedisWaits(send);
+    } else {
+      send.run();
+    }
+    for (int i = 0; i < steps.size(); i++) {
+      verify("Redis in a batch", steps.get(i), answers.get(i).join());
+    }
+  }
+
+  private void verify(String store, Step step, Object answer) {
+    if (step.answer() != null) {
+      assertEquals(step.answer(), answer, () -> store + " at " + now() + ": " + step.text());
+    }
+  }
+
+  private static List<String> describe(List<Charge> charges) {
+    return charges.stream()
+        .map(charge -> charge + " " + charge.key() + " " + charge.quota() + " " + charge.takes())
+        .toList();
+  }
+
+  @Override
+  public void close() {
+    memory.close();
+    singly.close();
+    refusingLocally.close();
+    batched.close();
+  }
+}

@@ -1,0 +1,106 @@
+package dev.ratelimit.store;
+
+import static dev.ratelimit.algorithm.BuiltInAlgorithm.FIXED_WINDOW;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.algorithm.Algorithm;
+import dev.ratelimit.algorithm.Quota;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class OwnAlgorithmTest extends BothStores {
+
+  private static final Quota QUOTA = Quota.of(100, MINUTE);
+
+  private TestStores.OnRedis redisWith(Algorithm own) {
+    return TestStores.redis("own-algorithm", clock, false, List.of(FIXED_WINDOW, own));
+  }
+
+  @Test
+  void runsOnBothStores() {
+    var cooldown = new Cooldown();
+    try (var own = redisWith(cooldown)) {
+      for (RateLimitStore store : List.of(memory, own.store())) {
+        Client client = Client.of(store, cooldown, QUOTA);
+        at(0);
+        client.take(60);
+        at(50_000);
+        client.refund(10, client.take(40));
+        at(70_000);
+        assertThat(client.take(11).retryAfter()).hasSeconds(40);
+        assertThat(client.remaining()).isEqualTo(10);
+        at(110_000);
+        assertThat(client.remaining()).isEqualTo(100);
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          error('cannot be built')                              | cannot be built
+          own = nil                                             | returns no table
+          own.decode = function() error('cannot decode') end    | cannot decode
+          own.available = function() error('cannot count') end  | cannot count
+          own.take = function() error('cannot take') end        | cannot take
+          own.take = function() return {} end                   | arithmetic
+          own.millis_until = function() end                     | arithmetic
+          own.delay = function() end                            | arithmetic
+          own.encode = function() error('cannot encode') end    | cannot encode
+          own.encode = function() end                           | returns no string
+          """)
+  void faultyLuaFailsOnlyItsOwnRequests(String fault, String message) {
+    String sound = "local own = (function() " + new Cooldown().lua() + " end)()\n";
+    var faulty = new LuaAlgorithm(sound + fault + "\nreturn own");
+    try (var own = redisWith(faulty)) {
+      Client good = Client.of(own.store(), FIXED_WINDOW, QUOTA);
+      Client bad = Client.of(own.store(), faulty, QUOTA);
+      List<CompletableFuture<List<Decision>>> goodAnswers = new ArrayList<>();
+      List<CompletableFuture<List<Decision>>> badAnswers = new ArrayList<>();
+      long callsBefore = own.calls().get();
+
+      TestStores.whileRedisWaits(
+          () -> {
+            for (int i = 0; i < 30; i++) {
+              goodAnswers.add(own.store().acquire(List.of(good.charge(1))));
+              badAnswers.add(own.store().acquire(List.of(good.charge(0), bad.charge(1))));
+            }
+          });
+
+      assertThat(goodAnswers).allMatch(answer -> answer.join().get(0).allowed());
+      assertThat(badAnswers)
+          .allSatisfy(answer -> assertThatThrownBy(answer::join).hasMessageContaining(message));
+      assertThat(own.calls().get() - callsBefore).as("calls for 60 requests").isLessThan(20);
+      assertThat(good.remaining()).isEqualTo(70);
+    }
+  }
+
+  @Test
+  void aDamagedValueFailsOnlyItsOwnRequestsUntilReset() {
+    Client damaged = client(Kind.REDIS, FIXED_WINDOW, QUOTA);
+    damaged.take(1);
+    TestStores.command("SETRANGE", redis.keyNames().get(0), "0", "not a state");
+
+    assertThatThrownBy(() -> damaged.take(1)).hasCauseInstanceOf(IllegalStateException.class);
+    assertThat(damaged.withKey("another").take(1).allowed()).isTrue();
+    damaged.reset();
+    assertThat(damaged.take(1).remaining()).isEqualTo(99);
+  }
+
+  @Test
+  void luaThatDoesNotCompileStopsStartUp() {
+    assertThatIllegalStateException()
+        .isThrownBy(() -> redisWith(new LuaAlgorithm("return { take = ")))
+        .withMessageContaining("does not compile");
+  }
+}
