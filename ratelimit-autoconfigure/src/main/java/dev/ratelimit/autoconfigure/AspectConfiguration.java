@@ -1,6 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.aop.AnnotatedMethods;
+import dev.ratelimit.aop.OutermostPostProcessor;
 import dev.ratelimit.aop.RateLimitedInterceptor;
 import dev.ratelimit.aop.RateLimitedPostProcessor;
 import dev.ratelimit.limiter.Visit;
@@ -19,6 +20,11 @@ final class AspectConfiguration {
   static RateLimitedPostProcessor rateLimitedPostProcessor(
       ObjectProvider<RateLimitedInterceptor> interceptor) {
     return new RateLimitedPostProcessor(interceptor::getObject);
+  }
+
+  @Bean
+  static OutermostPostProcessor rateLimitedOutermostPostProcessor() {
+    return new OutermostPostProcessor();
   }
 
   @Bean

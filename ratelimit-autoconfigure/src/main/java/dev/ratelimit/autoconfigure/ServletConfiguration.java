@@ -26,7 +26,6 @@ import org.springframework.util.function.SingletonSupplier;
 final class ServletConfiguration {
 
   @Bean
-  @Lazy(false) // checks the path patterns
   Visits rateLimitVisits(Settings settings, Rules rules, LimiterHolder holder) {
     var clients =
         new ClientAddresses(
@@ -43,6 +42,7 @@ final class ServletConfiguration {
   }
 
   @Bean
+  @Lazy(false) // checks the path patterns
   RateLimitFilter rateLimitFilterBeforeSecurity(
       Settings settings, Visits visits, Refusals refusals, BeanFactory beans) {
     return RateLimitFilter.beforeSecurity(
