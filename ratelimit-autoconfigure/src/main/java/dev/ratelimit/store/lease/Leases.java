@@ -26,6 +26,10 @@ public final class Leases implements AutoCloseable {
     Id(Charge charge) {
       this(charge.keyspace().id(), charge.key(), charge.quota());
     }
+
+    boolean isKeyOf(Charge charge) {
+      return key.equals(charge.key()) && keyspace.equals(charge.keyspace().id());
+    }
   }
 
   private final Map<Id, Lease> leases = new ConcurrentHashMap<>();
@@ -117,10 +121,13 @@ public final class Leases implements AutoCloseable {
 
     @Override
     public CompletableFuture<?> reset(Charge charge) {
-      Lease lease = leases.remove(new Id(charge));
-      if (lease != null) {
-        lease.abandon();
-      }
+      // A key has a lease for each tier that it was seen in.
+      leases.forEach(
+          (id, lease) -> {
+            if (id.isKeyOf(charge) && leases.remove(id, lease)) {
+              lease.abandon();
+            }
+          });
       return shared.reset(charge);
     }
 

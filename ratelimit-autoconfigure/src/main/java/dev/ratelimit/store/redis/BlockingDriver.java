@@ -6,17 +6,17 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.ReturnType;
-import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 
 /**
- * Jedis, or any other client of Spring Data Redis. One thread for each shard borrows a connection
- * for each call, so that no request's own thread ever blocks in the client.
+ * Any client of Spring Data Redis. One thread for each shard borrows a connection for each call, so
+ * that no request's own thread ever blocks in the client.
  */
-final class BlockingDriver implements Driver {
+class BlockingDriver implements Driver {
 
   private static final long TRUSTED_IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
@@ -30,18 +30,8 @@ final class BlockingDriver implements Driver {
   }
 
   @Override
-  public RedisConnectionFactory factory() {
-    return factory;
-  }
-
-  @Override
-  public boolean isCluster() {
-    return factory instanceof JedisConnectionFactory jedis && jedis.isRedisClusterAware();
-  }
-
-  @Override
-  public void refreshTopology() {
-    // Jedis does that whenever it is asked for the nodes.
+  public @Nullable Topology topology() {
+    return null;
   }
 
   @Override
@@ -57,7 +47,7 @@ final class BlockingDriver implements Driver {
   private final class Borrower implements Connection {
 
     private final ExecutorService thread =
-        Executors.newSingleThreadExecutor(Daemons.named("jedis"));
+        Executors.newSingleThreadExecutor(Daemons.named("redis"));
     private long usedAt = System.nanoTime() - TRUSTED_IDLE_NANOS;
 
     @Override
@@ -89,7 +79,7 @@ final class BlockingDriver implements Driver {
      * so cannot safely be sent again. A ping can. A Cluster client does its own retrying.
      */
     private void discardDeadConnections() {
-      if (System.nanoTime() - usedAt < TRUSTED_IDLE_NANOS || isCluster()) {
+      if (System.nanoTime() - usedAt < TRUSTED_IDLE_NANOS || topology() != null) {
         return;
       }
       for (int ping = 1; !thread.isShutdown(); ping++) {

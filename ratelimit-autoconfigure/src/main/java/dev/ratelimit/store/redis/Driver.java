@@ -2,6 +2,7 @@ package dev.ratelimit.store.redis;
 
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** What the store needs of a Redis client. */
@@ -19,25 +20,36 @@ interface Driver extends AutoCloseable {
     void close();
   }
 
-  /** The factory for occasional, blocking commands. */
-  RedisConnectionFactory factory();
+  /** What the client knows of a Cluster. */
+  interface Topology {
+
+    /** Names the primary that serves the slot, if it is known. */
+    @Nullable String ownerOf(int slot);
+
+    /** Asks the Cluster, blocking. */
+    void refresh();
+
+    /** Whether slots may have moved since the last refresh. */
+    boolean mayBeStale();
+  }
 
   /** Connects, blocking. */
   Connection connect();
 
-  /** Learns a Cluster's present shape, blocking. */
-  void refreshTopology();
-
-  boolean isCluster();
+  /** Null unless Redis is a Cluster. */
+  @Nullable Topology topology();
 
   @Override
   void close();
 
   static Driver of(RedisConnectionFactory factory, Duration patience) {
-    // By name, since Lettuce may be absent.
+    // By name, since either client may be absent.
     for (Class<?> type = factory.getClass(); type != null; type = type.getSuperclass()) {
       if (type.getSimpleName().equals("LettuceConnectionFactory")) {
         return new LettuceDriver(factory, patience);
+      }
+      if (type.getSimpleName().equals("JedisConnectionFactory")) {
+        return new JedisDriver(factory);
       }
     }
     return new BlockingDriver(factory);

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,8 @@ final class Exchange {
 
   /** Redis's clock less this JVM's monotonic one, as of the last reply. */
   private volatile long clockOffset = UNKNOWN;
+
+  private final AtomicInteger answering = new AtomicInteger();
 
   Exchange(
       Script script, RecentRefusals refusals, RedisSettings settings, LongConsumer latencyNanos) {
@@ -62,8 +65,18 @@ final class Exchange {
               if (Call.cameTooLate(reply)) {
                 return false;
               }
-              call.answer(reply, refusals, sentAt);
+              answering.incrementAndGet();
+              try {
+                call.answer(reply, refusals, sentAt);
+              } finally {
+                answering.decrementAndGet();
+              }
               return true;
             });
+  }
+
+  /** Whether a reply is being handed out right now. */
+  boolean isAnswering() {
+    return answering.get() > 0;
   }
 }

@@ -25,12 +25,16 @@ import org.jspecify.annotations.Nullable;
  * call goes as the next. On a slow network a few calls overlap, so that a request waits for one
  * round trip and not two.
  *
- * <p>Deadlines are counted in the ticks of a watchdog rather than read from a clock. When this
- * process stalls, so do the ticks: a pause or a busy machine is not mistaken for an outage.
+ * <p>Deadlines are counted in the ticks of a watchdog rather than read from a clock. They stop when
+ * this process stalls, and while one of its threads is sending or handing out answers, where it may
+ * lose the processor for long. So a pause or a busy machine is not mistaken for an outage.
  */
 final class Lane {
 
   static final int TICKS_PER_TIMEOUT = 25;
+
+  /** Extra ticks for the probes at start-up, which keep no request waiting. */
+  private static final int WARM_UP_GRACE = 8 * TICKS_PER_TIMEOUT;
 
   private static final int MAX_WAITING = 16_384;
   private static final int MAX_CALLS = 8;
@@ -66,9 +70,13 @@ final class Lane {
       request.completeExceptionally(failed != null ? failed : StoreFailure.overload());
       return;
     }
-    request.arrivedAt = ticks.get();
+    request.arrivedAt =
+        ticks.get() + (request.operation == Request.Operation.PROBE ? WARM_UP_GRACE : 0);
     enqueue(request);
-    pump();
+    if (failure.get() != null) {
+      release();
+    }
+    pump(!exchange.isAnswering());
   }
 
   private void enqueue(Request request) {
@@ -76,21 +84,29 @@ final class Lane {
     waiting.add(request);
   }
 
-  private void pump() {
-    while (mayCall() && sending.compareAndSet(false, true)) {
+  /**
+   * Calls must reach Redis in order, since nobody waits for a refund. A write from the client's own
+   * thread would overtake those queued for that thread, so from there no call may overlap another.
+   */
+  private void pump(boolean mayOverlap) {
+    while (mayCall(mayOverlap) && sending.compareAndSet(false, true)) {
       try {
-        sendWaiting();
+        if (mayOverlap || callCount.get() == 0) {
+          sendWaiting();
+        }
       } finally {
         sending.set(false);
       }
     }
   }
 
-  private boolean mayCall() {
+  private boolean mayCall(boolean mayOverlap) {
     int inFlight = callCount.get();
     return !waiting.isEmpty()
         && (inFlight == 0
-            || (inFlight < MAX_CALLS && System.nanoTime() - sentAtNanos > OVERLAP_AFTER_NANOS));
+            || (mayOverlap
+                && inFlight < MAX_CALLS
+                && System.nanoTime() - sentAtNanos > OVERLAP_AFTER_NANOS));
   }
 
   private void sendWaiting() {
@@ -146,11 +162,14 @@ final class Lane {
     }
     calls.remove(batch);
     callCount.decrementAndGet();
-    pump();
+    pump(false);
   }
 
   /** Ends the wait of every request whose time is up. */
   void tick() {
+    if (sending.get() || exchange.isAnswering()) {
+      return;
+    }
     long now = ticks.incrementAndGet();
     for (int retries = toRetry.size(); retries > 0; retries--) {
       Request request = toRetry.remove();
@@ -169,7 +188,20 @@ final class Lane {
             }
           }
         });
-    pump();
+    pump(true);
+  }
+
+  /** Waits until every request submitted so far has ended. */
+  void drain() {
+    List<Request> open = new ArrayList<>();
+    // While a batch is being formed, its requests are in no queue.
+    while (!sending.compareAndSet(false, true)) {
+      Thread.onSpinWait();
+    }
+    forEachRequest(open::add);
+    sending.set(false);
+    pump(true);
+    open.forEach(request -> request.exceptionally(failed -> List.of()).join());
   }
 
   private void fail(Throwable cause, Request witness) {

@@ -1,18 +1,14 @@
 package dev.ratelimit.store.redis;
 
 import io.lettuce.core.ClientOptions;
-import io.lettuce.core.RedisFuture;
-import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.TimeoutOptions;
-import io.lettuce.core.cluster.ClusterClientOptions;
-import io.lettuce.core.cluster.ClusterTopologyRefreshOptions;
-import io.lettuce.core.cluster.RedisClusterClient;
-import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnection;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
@@ -25,6 +21,8 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 final class LettuceDriver implements Driver {
 
   private final LettuceConnectionFactory factory;
+  private final LettuceScout scout;
+  private final @Nullable LettuceCluster cluster;
 
   LettuceDriver(RedisConnectionFactory applications, Duration patience) {
     var original = (LettuceConnectionFactory) applications;
@@ -37,6 +35,9 @@ final class LettuceDriver implements Driver {
             clientSettings(original, patience));
     factory.setShareNativeConnection(false);
     factory.start();
+    scout = new LettuceScout(factory);
+    RedisClusterConfiguration nodes = factory.getClusterConfiguration();
+    cluster = nodes != null ? new LettuceCluster(scout, nodes) : null;
   }
 
   private static LettuceClientConfiguration clientSettings(
@@ -53,10 +54,10 @@ final class LettuceDriver implements Driver {
     theirs.getClientName().ifPresent(ours::clientName);
     theirs.getRedisCredentialsProviderFactory().ifPresent(ours::redisCredentialsProviderFactory);
     ClientOptions options = theirs.getClientOptions().orElseGet(ClientOptions::create);
-    ClientOptions.Builder changed =
-        original.isClusterAware() ? clusterOptions(options) : options.mutate();
+
     return ours.clientOptions(
-            changed
+            options
+                .mutate()
                 .autoReconnect(false)
                 .disconnectedBehavior(ClientOptions.DisconnectedBehavior.DEFAULT)
                 .timeoutOptions(TimeoutOptions.builder().timeoutCommands(false).build())
@@ -65,61 +66,28 @@ final class LettuceDriver implements Driver {
         .build();
   }
 
-  @SuppressWarnings("deprecation") // adaptive refresh is on by default only since Lettuce 7
-  private static ClientOptions.Builder clusterOptions(ClientOptions options) {
-    return ClusterClientOptions.builder(options)
-        .validateClusterNodeMembership(false)
-        .topologyRefreshOptions(
-            ClusterTopologyRefreshOptions.builder()
-                .enableAllAdaptiveRefreshTriggers()
-                .adaptiveRefreshTriggersTimeout(Duration.ofSeconds(1))
-                .build());
-  }
-
   @Override
-  public RedisConnectionFactory factory() {
-    return factory;
-  }
-
-  @Override
-  public boolean isCluster() {
-    return factory.isClusterAware();
-  }
-
-  @Override
-  public void refreshTopology() {
-    ((RedisClusterClient) factory.getRequiredNativeClient()).refreshPartitions();
+  public @Nullable Topology topology() {
+    return cluster;
   }
 
   @Override
   public Connection connect() {
+    if (cluster != null) {
+      return cluster.connect();
+    }
+    RedisSentinelConfiguration sentinels = factory.getSentinelConfiguration();
+    if (sentinels != null) {
+      var primary = scout.connectToPrimary(sentinels);
+      return new LettuceNode(primary.async(), primary::close);
+    }
     var connection = (LettuceConnection) factory.getConnection();
-    RedisClusterAsyncCommands<byte[], byte[]> commands = connection.getNativeConnection();
-    return new Connection() {
-      @Override
-      public CompletableFuture<byte[]> run(
-          Script script, boolean whole, byte[][] keys, byte[] argument) {
-        RedisFuture<byte[]> reply =
-            whole
-                ? commands.eval(script.source(), ScriptOutputType.VALUE, keys, argument)
-                : commands.evalsha(script.sha1(), ScriptOutputType.VALUE, keys, argument);
-        return reply.toCompletableFuture();
-      }
-
-      @Override
-      public boolean wasNotSent(Throwable failure) {
-        return Link.says(failure, "Commands are rejected");
-      }
-
-      @Override
-      public void close() {
-        connection.close();
-      }
-    };
+    return new LettuceNode(connection.getNativeConnection(), connection::close);
   }
 
   @Override
   public void close() {
+    scout.close();
     factory.destroy();
   }
 }

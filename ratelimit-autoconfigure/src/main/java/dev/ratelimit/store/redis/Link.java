@@ -29,13 +29,11 @@ final class Link {
 
   /** Whether the failure's root names the given Redis error, which older servers wrap in text. */
   static boolean says(Throwable failure, String error) {
-    return String.valueOf(NestedExceptionUtils.getMostSpecificCause(failure).getMessage())
-        .contains(error);
+    return messageOf(failure).contains(error);
   }
 
-  /** Completes once calls go out at once. */
-  CompletableFuture<?> opened() {
-    return connection;
+  static String messageOf(Throwable failure) {
+    return String.valueOf(NestedExceptionUtils.getMostSpecificCause(failure).getMessage());
   }
 
   CompletableFuture<byte[]> send(Call call) {

@@ -5,6 +5,8 @@ import dev.ratelimit.RateLimitClock;
 import dev.ratelimit.store.Charge;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +34,7 @@ final class RecentRefusals {
   }
 
   private final AtomicReferenceArray<Entry @Nullable []> slots = new AtomicReferenceArray<>(SLOTS);
+  private final AtomicIntegerArray restoring = new AtomicIntegerArray(SLOTS);
   private final RateLimitClock clock;
   private final boolean enabled;
 
@@ -46,7 +49,8 @@ final class RecentRefusals {
 
   /** What Redis would answer now, if that is a known refusal. */
   @Nullable Decision find(Charge charge) {
-    Entry[] entries = slots.get(slotOf(charge));
+    int slot = slotOf(charge);
+    Entry[] entries = restoring.get(slot) == 0 ? slots.get(slot) : null;
     if (entries != null) {
       for (Entry entry : entries) {
         if (entry.isFor(charge)) {
@@ -98,7 +102,20 @@ final class RecentRefusals {
     }
   }
 
-  void forget(Charge charge) {
+  /**
+   * Repeats none of the client's refusals until a refund or reset has ended, and then forgets them.
+   * Forgetting at once would miss a refusal that is on its way back from Redis.
+   */
+  CompletableFuture<?> suspendDuring(CompletableFuture<?> restoration, Charge charge) {
+    restoring.incrementAndGet(slotOf(charge));
+    return restoration.whenComplete(
+        (done, failure) -> {
+          forget(charge);
+          restoring.decrementAndGet(slotOf(charge));
+        });
+  }
+
+  private void forget(Charge charge) {
     int slot = slotOf(charge);
     if (slots.get(slot) != null) {
       slots.set(slot, null);

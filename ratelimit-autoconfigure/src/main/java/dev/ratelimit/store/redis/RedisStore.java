@@ -24,14 +24,14 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.Assert;
 
 /** Keeps usage in Redis, shared by all instances. No request waits on it beyond the timeout. */
 public final class RedisStore implements RateLimitStore, AutoCloseable {
 
-  private static final long START_UP_NANOS = TimeUnit.SECONDS.toNanos(3);
+  private static final Duration FIRST_CONTACT = Duration.ofMillis(2500);
+  private static final Duration WARM_UP = Duration.ofMillis(500);
   private static final int WARM_UP_ROUNDS = 20;
   private static final int WARM_UP_KEYS = 32;
   private static final int MAX_RULES_PER_REQUEST = 1000;
@@ -39,6 +39,7 @@ public final class RedisStore implements RateLimitStore, AutoCloseable {
   /** Stands in for a rule whose answer was not needed, because another is known to refuse. */
   private static final Decision NOT_ASKED = Decision.UNLIMITED;
 
+  private final RedisConnectionFactory factory;
   private final KeyNames names;
   private final RecentRefusals refusals;
   private final Shard.Parts parts;
@@ -50,7 +51,8 @@ public final class RedisStore implements RateLimitStore, AutoCloseable {
   private volatile boolean closed;
 
   /**
-   * Connects and loads the script, waiting at most three seconds. An absent Redis is no error.
+   * Connects and loads the script, waiting at most three seconds for Redis. An absent Redis is no
+   * error.
    *
    * @param algorithms every algorithm that may be charged here
    * @param latencyNanos is told the time of each call
@@ -61,6 +63,7 @@ public final class RedisStore implements RateLimitStore, AutoCloseable {
       RedisSettings settings,
       StoreHealth health,
       LongConsumer latencyNanos) {
+    this.factory = factory;
     Duration timeout = settings.timeout();
     var script = new Script(algorithms);
     var driver = Driver.of(factory, Collections.max(List.of(Duration.ofSeconds(1), timeout)));
@@ -70,19 +73,20 @@ public final class RedisStore implements RateLimitStore, AutoCloseable {
         new RecentRefusals(
             Objects.requireNonNullElse(settings.clock(), System::currentTimeMillis),
             settings.localRefusals());
-    cluster = driver.isCluster();
+    cluster = driver.topology() != null;
     exchanges = () -> new Exchange(script, refusals, settings, latencyNanos);
     parts =
         new Shard.Parts(
             driver,
             script,
-            new Shards(driver),
+            new Shards(driver.topology()),
             connector,
             health,
             timeout,
             key -> probe(probes, key));
     long tickMicros = Math.max(1, timeout.toNanos() / 1000 / Lane.TICKS_PER_TIMEOUT);
     watchdog = Daemons.repeat("watchdog", tickMicros, this::tick);
+    makeFirstContact();
     warmUp();
   }
 
@@ -91,21 +95,24 @@ public final class RedisStore implements RateLimitStore, AutoCloseable {
     return new Request(Request.Operation.PROBE, List.of(charge), names, 0);
   }
 
-  /** Loads classes and opens every lane now, or the first requests would time out doing it. */
+  /** Loads the client's classes outside any lane, where that would look like a silent Redis. */
+  private void makeFirstContact() {
+    var patience = new Patience(FIRST_CONTACT);
+    Throwable failure;
+    do {
+      var link = new Link(parts.driver(), parts.script(), connector, parts.shards()::reload);
+      failure = patience.failureOf(exchanges.get().send(link, List.of(parts.probeFor().apply(""))));
+      link.close();
+    } while (failure != null && Link.says(failure, "timed out") && patience.isLeft());
+  }
+
+  /** Opens every lane and runs its code, so that the first requests need not. */
   private void warmUp() {
-    long deadline = System.nanoTime() + START_UP_NANOS;
-    Runnable firstContact =
-        () -> {
-          parts.shards().reload();
-          try (RedisConnection connection = parts.driver().factory().getConnection()) {
-            connection.ping();
-          }
-        };
-    failureOf(CompletableFuture.runAsync(firstContact, connector), deadline - START_UP_NANOS / 6);
-    for (int round = 0; round < WARM_UP_ROUNDS; round++) {
+    var patience = new Patience(WARM_UP);
+    for (int round = 0; round < WARM_UP_ROUNDS && patience.isLeft(); round++) {
       var probes = new CompletableFuture<?>[WARM_UP_KEYS];
       Arrays.setAll(probes, key -> submit(parts.probeFor().apply(Integer.toString(key))));
-      Throwable failure = failureOf(CompletableFuture.allOf(probes), deadline);
+      Throwable failure = patience.failureOf(CompletableFuture.allOf(probes));
       if (failure != null) {
         if (Link.says(failure, "Error compiling script")) {
           close();
@@ -114,13 +121,6 @@ public final class RedisStore implements RateLimitStore, AutoCloseable {
         return;
       }
     }
-  }
-
-  private static @Nullable Throwable failureOf(CompletableFuture<?> work, long deadline) {
-    return work.copy()
-        .orTimeout(deadline - System.nanoTime(), TimeUnit.NANOSECONDS)
-        .handle((result, failure) -> failure)
-        .join();
   }
 
   private void tick() {
@@ -183,12 +183,10 @@ public final class RedisStore implements RateLimitStore, AutoCloseable {
     return restore(new Request(Request.Operation.RESET, List.of(charge), names, 0), charge);
   }
 
-  /** Forgets twice, because a refusal may be on its way back from Redis right now. */
   @SuppressWarnings("FutureReturnValueIgnored")
   private CompletableFuture<?> restore(Request request, Charge charge) {
-    CompletableFuture<?> restored = request.thenRun(() -> refusals.forget(charge));
+    CompletableFuture<?> restored = refusals.suspendDuring(request, charge);
     submit(request);
-    refusals.forget(charge);
     return restored;
   }
 
@@ -199,7 +197,8 @@ public final class RedisStore implements RateLimitStore, AutoCloseable {
 
   @Override
   public void clear() {
-    parts.shards().deleteAll(names.pattern());
+    shardsById.values().forEach(Shard::drain);
+    Shards.deleteAll(factory, names.pattern());
     refusals.clear();
   }
 
@@ -207,8 +206,15 @@ public final class RedisStore implements RateLimitStore, AutoCloseable {
   public void close() {
     closed = true;
     watchdog.shutdownNow();
+    parts.shards().close();
     shardsById.values().forEach(Shard::shutDown);
     connector.shutdown();
+    try {
+      // Lettuce warns of a connection that both it and a lane close.
+      connector.awaitTermination(1, TimeUnit.SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
     parts.driver().close();
   }
 }

@@ -50,7 +50,7 @@ final class Shard {
     lane.submit(request);
   }
 
-  /** Whether the keys that failed here now belong to another shard. */
+  /** Whether this has shut down, or the keys that failed here now belong to another shard. */
   boolean isRetired() {
     return retired;
   }
@@ -64,7 +64,12 @@ final class Shard {
     }
   }
 
-  void shutDown() {
+  void drain() {
+    lane.drain();
+  }
+
+  synchronized void shutDown() {
+    retired = true;
     lane.shutDown();
   }
 
@@ -76,11 +81,11 @@ final class Shard {
     return new Lane(
         link,
         exchange,
-        parts.driver().isCluster(),
+        parts.driver().topology() != null,
         (cause, witness) -> failed(cause, witness.clientKey()));
   }
 
-  private void failed(Throwable cause, String key) {
+  private synchronized void failed(Throwable cause, String key) {
     parts.health().failed(this, cause);
     failedAtNanos = System.nanoTime();
     keyToProbe = key;
@@ -99,19 +104,23 @@ final class Shard {
                     .send(link, List.of(probe))
                     .orTimeout(parts.timeout().toNanos(), TimeUnit.NANOSECONDS))
         .orTimeout(PROBE_PATIENCE_SECONDS, TimeUnit.SECONDS)
-        .whenComplete(
-            (answered, problem) -> {
-              if (!parts.shards().of(probe).equals(id)) {
-                link.close();
-                retired = true;
-                parts.health().answered(this);
-              } else if (problem != null) {
-                link.close();
-                failed(problem, key);
-              } else {
-                parts.health().answered(this);
-                lane = laneOn(link);
-              }
-            });
+        .whenComplete((answered, problem) -> probed(link, probe, problem));
+  }
+
+  /** The lane opens before the store is called up; the lock keeps its next failure after both. */
+  private synchronized void probed(Link link, Request probe, @Nullable Throwable problem) {
+    if (retired) {
+      link.close();
+    } else if (!parts.shards().of(probe).equals(id)) {
+      link.close();
+      retired = true;
+      parts.health().answered(this);
+    } else if (problem != null) {
+      link.close();
+      failed(problem, probe.clientKey());
+    } else {
+      lane = laneOn(link);
+      parts.health().answered(this);
+    }
   }
 }
