@@ -13,10 +13,14 @@ public final class Poll {
 
   /** Returns once the condition holds, and fails if that takes more than a minute. */
   public static void until(String description, BooleanSupplier condition) {
+    until(description, PATIENCE, condition);
+  }
+
+  public static void until(String description, Duration patience, BooleanSupplier condition) {
     long start = System.nanoTime();
     while (!condition.getAsBoolean()) {
       if (Thread.currentThread().isInterrupted()
-          || System.nanoTime() - start > PATIENCE.toNanos()) {
+          || System.nanoTime() - start > patience.toNanos()) {
         throw new IllegalStateException("Gave up waiting until " + description);
       }
       LockSupport.parkNanos(INTERVAL.toNanos());
