@@ -68,6 +68,17 @@
       <artifactId>${security.test.starter}</artifactId>
       <scope>test</scope>
     </dependency>
+    <!-- For LinkageTest, since the library has code for Jedis and Jetty. -->
+    <dependency>
+      <groupId>redis.clients</groupId>
+      <artifactId>jedis</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.eclipse.jetty</groupId>
+      <artifactId>jetty-server</artifactId>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>org.seleniumhq.selenium</groupId>
       <artifactId>selenium-chrome-driver</artifactId>
