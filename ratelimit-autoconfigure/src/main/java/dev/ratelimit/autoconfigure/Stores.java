@@ -59,7 +59,7 @@ final class Stores implements Placements, AutoCloseable {
   }
 
   String defaultName() {
-    return place(null, 0).name();
+    return place(SETTING, null, 0).name();
   }
 
   @Override
@@ -68,8 +68,8 @@ final class Stores implements Placements, AutoCloseable {
   }
 
   @Override
-  public synchronized Rule.Placement place(@Nullable StoreType type, long lease) {
-    Rule.Placement shared = type == StoreType.MEMORY ? null : isRedis(type) ? redis() : own;
+  public synchronized Rule.Placement place(String where, @Nullable StoreType type, long lease) {
+    Rule.Placement shared = type == StoreType.MEMORY ? null : isRedis(type) ? redis(where) : own;
     if (shared == null) {
       return new Rule.Placement(memory, "memory", true);
     }
@@ -82,14 +82,14 @@ final class Stores implements Placements, AutoCloseable {
     return new Rule.Placement(leases.inBlocksOf(lease), shared.name() + ", lease " + lease, false);
   }
 
-  private Rule.@Nullable Placement redis() {
+  private Rule.@Nullable Placement redis(String where) {
     if (redis == null) {
       RedisOpener opener = redisOpener.get();
       redis = opener == null ? null : opener.open();
     }
     if (redis == null && !memoryStandsIn) {
       throw new InvalidConfigurationException(
-          defaultType == StoreType.REDIS ? "ratelimit.store" : "ratelimit.rules.*.store",
+          where,
           "redis",
           "the application has no RedisConnectionFactory",
           "redis with spring-boot-starter-data-redis among the dependencies; or memory");

@@ -93,7 +93,10 @@ public final class RuleFactory {
         rule.mode(),
         blocking(text, rule, id, algorithm.keyspace(id + "#settled", window)),
         Objects.requireNonNullElse(rule.failurePolicy(), defaults.failurePolicy()),
-        placements.place(rule.store(), lease(text, rule, paces)),
+        placements.place(
+            rule.store() == null ? Placements.SETTING : text.origin() + "store",
+            rule.store(),
+            lease(text, rule, paces)),
         tallies.apply(text.name()));
   }
 

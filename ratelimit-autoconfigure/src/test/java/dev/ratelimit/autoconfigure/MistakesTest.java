@@ -73,6 +73,7 @@ class MistakesTest {
       rules.api.exclude-paths | health            | start with a slash
       rules.api.methods    | GET, PSOT            | GET or POST
       rules.api.store      | disk                 | memory or redis
+      rules.api.store      | redis                | spring-boot-starter-data-redis
       rules.api.failure-policy | fail             | open, closed or local
       rules.api.cost       | -1                   | 0 to 1000000000
       rules.api.cost       | 9999999999           | 0 to 1000000000

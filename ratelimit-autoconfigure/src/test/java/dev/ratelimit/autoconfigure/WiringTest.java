@@ -304,6 +304,25 @@ class WiringTest {
   }
 
   @Test
+  void aBlockNeedsLuaOfTheAlgorithmThatKeepsIt() {
+    onRedis()
+        .withBean("slidingWindow", Algorithm.class, () -> new Doubled(null))
+        .withPropertyValues("ratelimit.algorithm=fixed-window", "ratelimit.rules.api.block-for=1m")
+        .run(
+            context ->
+                assertThat(Setup.analysisOf(context.getStartupFailure()))
+                    .contains("'slidingWindow'", "no Lua"));
+  }
+
+  @Test
+  void aConditionThatIsNoBooleanLimitsAndIsReported(CapturedOutput log) {
+    servlet
+        .withPropertyValues("ratelimit.rules.api.when=#request.method")
+        .run(context -> assertThat(statuses(context, 3)).containsExactly(200, 200, 429));
+    assertThat(log).containsOnlyOnce("ratelimit.rules.api.when gave neither true nor false");
+  }
+
+  @Test
   void resolversMayInjectTheLimiter(CapturedOutput log) {
     servlet
         .withBean("tenant", TenantResolver.class)
