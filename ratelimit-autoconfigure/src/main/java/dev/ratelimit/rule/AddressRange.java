@@ -24,17 +24,36 @@ public record AddressRange(long high, long low, int bits) {
   public static @Nullable AddressRange address(String text) {
     String host = text.startsWith("[") ? text.substring(1, Math.max(1, text.indexOf(']'))) : text;
     int colon = host.indexOf(':');
-    boolean ipv4 = colon == host.lastIndexOf(':');
-    int end = ipv4 ? colon : host.indexOf('%');
-    host = end < 0 ? host : host.substring(0, end);
-    if (host.isEmpty() || host.length() > 45 || (ipv4 && host.indexOf('.') < 0)) {
-      return null;
+    if (colon == host.lastIndexOf(':')) {
+      return ipv4(host, colon < 0 ? host.length() : colon);
     }
+    int zone = host.indexOf('%');
+    return ipv6(zone < 0 ? host : host.substring(0, zone));
+  }
+
+  /** Parsed here, as it is on the way of every request that comes through a proxy. */
+  private static @Nullable AddressRange ipv4(String text, int end) {
+    long bits = 0;
+    int at = 0;
+    for (int octet = 0; octet < 4; octet++, at++) {
+      int start = at;
+      int value = 0;
+      while (at < end && at < start + 3 && text.charAt(at) >= '0' && text.charAt(at) <= '9') {
+        value = value * 10 + text.charAt(at++) - '0';
+      }
+      boolean closed = octet == 3 ? at == end : at < end && text.charAt(at) == '.';
+      if (at == start || value > 255 || !closed) {
+        return null;
+      }
+      bits = bits << 8 | value;
+    }
+    return new AddressRange(0, MAPPED | bits, 128);
+  }
+
+  private static @Nullable AddressRange ipv6(String text) {
     try {
       // In brackets the JDK takes nothing but an IPv6 literal.
-      ByteBuffer bytes =
-          ByteBuffer.wrap(
-              InetAddress.getByName((ipv4 ? "[::ffff:" : "[") + host + "]").getAddress());
+      ByteBuffer bytes = ByteBuffer.wrap(InetAddress.getByName("[" + text + "]").getAddress());
       return bytes.remaining() == 4
           ? new AddressRange(0, MAPPED | Integer.toUnsignedLong(bytes.getInt()), 128)
           : new AddressRange(bytes.getLong(), bytes.getLong(), 128);
@@ -50,7 +69,8 @@ public record AddressRange(long high, long low, int bits) {
 
   private static AddressRange parse(String property, String text) {
     String[] parts = text.split("/", 2);
-    AddressRange address = address(parts[0]);
+    boolean hasPort = parts[0].matches(".*[.\\]][^:]*:[^:]*");
+    AddressRange address = hasPort ? null : address(parts[0]);
     if (address != null && (parts.length == 1 || parts[1].matches("\\d{1,3}"))) {
       int bits =
           parts.length == 1 ? 128 : Integer.parseInt(parts[1]) + (text.contains(":") ? 0 : 96);
@@ -62,7 +82,7 @@ public record AddressRange(long high, long low, int bits) {
         property,
         text,
         "not an address or a range",
-        "addresses and CIDR ranges, such as 10.0.0.7, 10.0.0.0/8 or 2001:db8::/32; no host names");
+        "addresses and CIDR ranges, such as 10.0.0.7, 10.0.0.0/8 or 2001:db8::/32; no host names or ports");
   }
 
   public static boolean anyContains(List<AddressRange> ranges, @Nullable AddressRange address) {

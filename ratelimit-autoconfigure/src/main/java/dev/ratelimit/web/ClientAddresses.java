@@ -85,7 +85,7 @@ public final class ClientAddresses {
     String entries = String.join(",", Collections.list(request.getHeaders(header.headerName)));
     String client = peer;
     for (int end = entries.length(); end > 0; ) {
-      int comma = entries.lastIndexOf(',', end - 1);
+      int comma = header.commaBefore(entries, end);
       String entry = header.addressIn(entries.substring(comma + 1, end));
       AddressRange address = AddressRange.address(entry);
       if (address == null) {
