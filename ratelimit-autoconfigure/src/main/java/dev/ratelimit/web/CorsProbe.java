@@ -3,13 +3,14 @@ package dev.ratelimit.web;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.ServletInputStream;
+import jakarta.servlet.ServletRequest;
 import jakarta.servlet.http.Cookie;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
 import jakarta.servlet.http.HttpServletResponse;
+import jakarta.servlet.http.HttpSession;
 import java.io.BufferedReader;
 import java.io.IOException;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.Enumeration;
 import java.util.List;
@@ -21,6 +22,7 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.web.cors.CorsUtils;
+import org.springframework.web.util.WebUtils;
 
 /**
  * Lets a browser's script read a refusal. CORS may be configured in MVC, in Security or in any
@@ -35,6 +37,7 @@ final class CorsProbe {
       List.of(
           HttpHeaders.ACCESS_CONTROL_ALLOW_ORIGIN,
           HttpHeaders.ACCESS_CONTROL_ALLOW_CREDENTIALS,
+          HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS,
           HttpHeaders.VARY);
 
   private CorsProbe() {}
@@ -48,14 +51,17 @@ final class CorsProbe {
       var answer = new DiscardedResponse(response);
       chain.doFilter(new Preflight(request), answer);
       for (String name : COPIED) {
-        Collection<String> present = List.copyOf(response.getHeaders(name));
-        answer.getHeaders(name).stream()
-            .filter(value -> !present.contains(value))
-            .forEach(value -> response.addHeader(name, value));
+        Refusals.addMissing(response, name, answer.getHeaders(name));
       }
     } catch (IOException | ServletException | RuntimeException e) {
       log.debug("A refusal goes out without CORS headers", e);
     }
+  }
+
+  /** Spring MVC runs no handler for a preflight, but any other servlet may. */
+  static boolean wouldReachHandler(ServletRequest request) {
+    Preflight probe = WebUtils.getNativeRequest(request, Preflight.class);
+    return probe != null && !RequestPaths.isForMvc(probe);
   }
 
   /** Has no credentials, parameters or body, so nothing can be checked or done on its behalf. */
@@ -89,6 +95,45 @@ final class CorsProbe {
     @Override
     public Enumeration<String> getHeaderNames() {
       return Collections.enumeration(headers.keySet());
+    }
+
+    @Override
+    public @Nullable String getQueryString() {
+      return null;
+    }
+
+    @Override
+    public @Nullable String getParameter(String name) {
+      return null;
+    }
+
+    @Override
+    public String @Nullable [] getParameterValues(String name) {
+      return null;
+    }
+
+    @Override
+    public Enumeration<String> getParameterNames() {
+      return Collections.emptyEnumeration();
+    }
+
+    @Override
+    public Map<String, String[]> getParameterMap() {
+      return Map.of();
+    }
+
+    @Override
+    public HttpSession getSession() {
+      HttpSession existing = super.getSession(false);
+      if (existing == null) {
+        throw new IllegalStateException("A refused request opens no session");
+      }
+      return existing;
+    }
+
+    @Override
+    public @Nullable HttpSession getSession(boolean create) {
+      return create ? getSession() : super.getSession(false);
     }
 
     @Override

@@ -18,9 +18,17 @@ import org.springframework.util.LinkedCaseInsensitiveMap;
 final class DiscardedResponse extends HttpServletResponseWrapper {
 
   private final Map<String, List<String>> headers = new LinkedCaseInsensitiveMap<>();
+  private final HttpServletResponse real;
 
   DiscardedResponse(HttpServletResponse real) {
     super(silent(real));
+    this.real = real;
+  }
+
+  /** Jetty insists on finding its own response under any wrapper. */
+  @Override
+  public HttpServletResponse getResponse() {
+    return real;
   }
 
   /** Answers questions from the real response, and ignores every command. */

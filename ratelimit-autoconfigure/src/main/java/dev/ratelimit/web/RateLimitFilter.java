@@ -15,8 +15,10 @@ import java.io.IOException;
 import java.util.List;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.core.Ordered;
+import org.springframework.http.HttpHeaders;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.cors.CorsUtils;
+import org.springframework.web.filter.RequestContextFilter;
 
 /**
  * Limits requests by path. It stands at two places: before Spring Security for the rules that need
@@ -47,11 +49,23 @@ public abstract sealed class RateLimitFilter implements Filter, Ordered {
     if (request instanceof HttpServletRequest httpRequest
         && response instanceof HttpServletResponse httpResponse
         && request.getDispatcherType() == DispatcherType.REQUEST
-        && !CorsUtils.isPreFlightRequest(httpRequest)) {
+        && !isPreflight(httpRequest)) {
       limit(httpRequest, httpResponse, chain);
     } else {
-      chain.doFilter(request, response);
+      pass(request, response, chain);
     }
+  }
+
+  /** A browser's preflight has no credentials. One that has could guess passwords for free. */
+  private static boolean isPreflight(HttpServletRequest request) {
+    return CorsUtils.isPreFlightRequest(request)
+        && request.getHeader(HttpHeaders.AUTHORIZATION) == null;
+  }
+
+  /** Goes on with a request that is not limited. */
+  void pass(ServletRequest request, ServletResponse response, FilterChain chain)
+      throws IOException, ServletException {
+    chain.doFilter(request, response);
   }
 
   abstract void limit(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
@@ -67,7 +81,7 @@ public abstract sealed class RateLimitFilter implements Filter, Ordered {
     if (refusal == null) {
       chain.doFilter(request, response);
     } else {
-      CorsProbe.copyPermission(request, response, chain);
+      CorsProbe.copyPermission(request, response, (probe, answer) -> pass(probe, answer, chain));
       refusals.send(request, response, refusal);
     }
   }
@@ -75,6 +89,9 @@ public abstract sealed class RateLimitFilter implements Filter, Ordered {
   private static final class BeforeSecurity extends RateLimitFilter
       implements SmartInitializingSingleton {
 
+    private static final int BOOTS_REQUEST_CONTEXT_ORDER = -105;
+
+    private final Filter requestContext = new RequestContextFilter();
     private final Visits visits;
     private final int order;
     private final boolean secured;
@@ -105,8 +122,7 @@ public abstract sealed class RateLimitFilter implements Filter, Ordered {
       Rules.View<Routes> view = routes.obtain();
       Rules.Snapshot rules = visits.rules().current();
       Routes known = rules.get(view);
-      List<Routes.Match> matches =
-          known.isEmpty() ? List.of() : known.match(request.getMethod(), RequestPaths.of(request));
+      List<Routes.Match> matches = known.isEmpty() ? List.of() : RequestPaths.match(known, request);
       boolean threw = true;
       try {
         if (matches.isEmpty()) {
@@ -114,7 +130,11 @@ public abstract sealed class RateLimitFilter implements Filter, Ordered {
         } else {
           HttpVisit visit = visits.open(request, rules);
           visit.matches = matches;
-          admit(visit, request, visits.headers().keptExposed(request, response), chain);
+          admit(
+              visit,
+              request,
+              visits.headers().keptExposed(request, response),
+              withRequestContext(chain));
         }
         threw = false;
       } catch (ServletException | RuntimeException e) {
@@ -123,7 +143,8 @@ public abstract sealed class RateLimitFilter implements Filter, Ordered {
         if (refused == null || response.isCommitted()) {
           throw e;
         }
-        super.refusals.replace(request, response, refused.refusal());
+        super.refusals.startOver(request, response, refused.refusal());
+        super.refusals.writeBody(request, response, refused.refusal());
       } finally {
         HttpVisit visit = HttpVisit.of(request);
         if (visit != null && visit.ledger().awaitsOutcome()) {
@@ -131,6 +152,13 @@ public abstract sealed class RateLimitFilter implements Filter, Ordered {
           new Settlement(visit, response, securedPost).settleWhenDone(request, threw);
         }
       }
+    }
+
+    /** {@link AuthenticationOutcomes} must find the request, even if Security was moved early. */
+    private FilterChain withRequestContext(FilterChain chain) {
+      return secured && order < BOOTS_REQUEST_CONTEXT_ORDER
+          ? (request, response) -> requestContext.doFilter(request, response, chain)
+          : chain;
     }
   }
 
@@ -143,6 +171,14 @@ public abstract sealed class RateLimitFilter implements Filter, Ordered {
     @Override
     public int getOrder() {
       return LOWEST_PRECEDENCE;
+    }
+
+    @Override
+    void pass(ServletRequest request, ServletResponse response, FilterChain chain)
+        throws IOException, ServletException {
+      if (!CorsProbe.wouldReachHandler(request)) {
+        chain.doFilter(request, response);
+      }
     }
 
     @Override

@@ -46,14 +46,14 @@ public final class RefusalResolver implements HandlerExceptionResolver, Ordered 
     if (refused == null || response.isCommitted()) {
       return null;
     }
-    refusals.prepare(request, response, refused.refusal());
+    refusals.startOver(request, response, refused.refusal());
     ModelAndView handled =
         deliberateHandlers.obtain().resolveException(request, response, handler, refused);
     if (handled != null) {
       return handled;
     }
     try {
-      refusals.replace(request, response, refused.refusal());
+      refusals.writeBody(request, response, refused.refusal());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

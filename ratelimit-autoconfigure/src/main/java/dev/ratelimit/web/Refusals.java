@@ -8,10 +8,12 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 
@@ -19,6 +21,8 @@ import org.springframework.http.HttpHeaders;
 public final class Refusals {
 
   private static final int TOO_MANY_REQUESTS = 429;
+  private static final Pattern OF_BODY =
+      Pattern.compile("(?i)content-(?!security)|etag$|last-modified$");
 
   private final QuotaHeaders headers;
   private final Supplier<RefusalWriter> writer;
@@ -42,21 +46,27 @@ public final class Refusals {
   /** Writes directly: sendError would pass through /error, where Security may refuse again. */
   void send(HttpServletRequest request, HttpServletResponse response, Refusal refusal)
       throws IOException {
-    prepare(request, response, refusal);
+    if (refusal.decision().storeFailed()) {
+      clear(response);
+    }
+    writeHead(request, response, refusal);
+    writeBody(request, response, refusal);
+  }
+
+  /** Sets the status and the headers, over whatever a handler has begun to write. */
+  void startOver(HttpServletRequest request, HttpServletResponse response, Refusal refusal) {
+    clear(response);
+    writeHead(request, response, refusal);
+  }
+
+  void writeBody(HttpServletRequest request, HttpServletResponse response, Refusal refusal)
+      throws IOException {
     writer.get().write(request, response, refusal);
   }
 
-  /** Like {@link #send}, over whatever a handler has begun to write. */
-  void replace(HttpServletRequest request, HttpServletResponse response, Refusal refusal)
-      throws IOException {
-    clear(response);
-    send(request, response, refusal);
-  }
-
-  /** Sets the status and the headers. */
-  void prepare(HttpServletRequest request, HttpServletResponse response, Refusal refusal) {
+  private void writeHead(
+      HttpServletRequest request, HttpServletResponse response, Refusal refusal) {
     if (refusal.decision().storeFailed()) {
-      clear(response);
       response.setStatus(HttpServletResponse.SC_SERVICE_UNAVAILABLE);
       headers.expose(request, response);
     } else {
@@ -72,14 +82,21 @@ public final class Refusals {
   private void clear(HttpServletResponse response) {
     Map<String, List<String>> kept = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     for (String name : response.getHeaderNames()) {
-      boolean ofBody = name.matches("(?i)content-(?!security).*");
-      if (!ofBody && !headers.isQuotaHeader(name)) {
+      if (!OF_BODY.matcher(name).lookingAt() && !headers.isQuotaHeader(name)) {
         kept.put(name, List.copyOf(response.getHeaders(name)));
       }
     }
     response.reset();
     // A server may put some headers back by itself.
-    kept.keySet().removeIf(response::containsHeader);
-    kept.forEach((name, values) -> values.forEach(value -> response.addHeader(name, value)));
+    kept.forEach((name, values) -> addMissing(response, name, values));
+  }
+
+  static void addMissing(HttpServletResponse response, String name, List<String> values) {
+    Collection<String> present = List.copyOf(response.getHeaders(name));
+    for (String value : values) {
+      if (!present.contains(value)) {
+        response.addHeader(name, value);
+      }
+    }
   }
 }

@@ -1,14 +1,19 @@
 package dev.ratelimit.web;
 
 import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.MappingMatch;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.Objects;
 import org.springframework.http.server.PathContainer;
+import org.springframework.http.server.RequestPath;
 import org.springframework.web.util.ServletRequestPathUtils;
 import org.springframework.web.util.UriUtils;
 
 /**
- * A request's path exactly as its handler will be chosen by, so that no spelling gets round a rule.
+ * Matches a request under both readings of its path, so that no spelling gets round a rule. Spring
+ * MVC chooses a handler by the path as written. The container chooses a servlet by the path with
+ * its dots and doubled slashes resolved, and so may the upstream of a gateway.
  */
 final class RequestPaths {
 
@@ -16,24 +21,55 @@ final class RequestPaths {
 
   private RequestPaths() {}
 
-  static PathContainer of(HttpServletRequest request) {
-    String servlet = request.getHttpServletMapping().getServletName();
-    // MockMvc's servlet has no name.
-    if (servlet == null || servlet.isEmpty() || servlet.equals("dispatcherServlet")) {
-      try {
-        PathContainer path = ServletRequestPathUtils.parse(request).pathWithinApplication();
-        return path.value().isEmpty() ? ROOT : path;
-      } catch (IllegalArgumentException malformed) {
-        return containersPath(request);
-      }
-    }
-    return containersPath(request);
+  static List<Routes.Match> match(Routes routes, HttpServletRequest request) {
+    String method = request.getMethod();
+    List<Routes.Match> matches = routes.match(method, written(request));
+    return isPlain(request.getRequestURI())
+        ? matches
+        : routes.match(method, resolved(request), matches);
   }
 
-  /** Other servlets are chosen by the path that the container has decoded and normalised. */
-  private static PathContainer containersPath(HttpServletRequest request) {
-    String path = request.getServletPath() + Objects.requireNonNullElse(request.getPathInfo(), "");
-    return PathContainer.parsePath(
-        UriUtils.encodePath(path, StandardCharsets.UTF_8).replace(";", "%3B"));
+  static boolean isForMvc(HttpServletRequest request) {
+    String servlet = request.getHttpServletMapping().getServletName();
+    // MockMvc's servlet has no name.
+    return servlet == null || servlet.isEmpty() || servlet.equals("dispatcherServlet");
+  }
+
+  /** Whether both readings are sure to agree. */
+  private static boolean isPlain(String uri) {
+    char previous = 0;
+    for (int i = 0; i < uri.length(); i++) {
+      char c = uri.charAt(i);
+      if (c == '%' || c == ';' || c == '\\' || (previous == '/' && (c == '/' || c == '.'))) {
+        return false;
+      }
+      previous = c;
+    }
+    return true;
+  }
+
+  private static PathContainer written(HttpServletRequest request) {
+    try {
+      RequestPath whole =
+          isForMvc(request)
+              ? ServletRequestPathUtils.parse(request)
+              : RequestPath.parse(request.getRequestURI(), request.getContextPath());
+      PathContainer path = whole.pathWithinApplication();
+      return path.value().isEmpty() ? ROOT : path;
+    } catch (IllegalArgumentException malformed) {
+      return resolved(request);
+    }
+  }
+
+  private static PathContainer resolved(HttpServletRequest request) {
+    boolean underMvcPrefix =
+        isForMvc(request) && request.getHttpServletMapping().getMappingMatch() == MappingMatch.PATH;
+    String path =
+        (underMvcPrefix ? "" : request.getServletPath())
+            + Objects.requireNonNullElse(request.getPathInfo(), "");
+    return path.isEmpty()
+        ? ROOT
+        : PathContainer.parsePath(
+            UriUtils.encodePath(path, StandardCharsets.UTF_8).replace(";", "%3B"));
   }
 }

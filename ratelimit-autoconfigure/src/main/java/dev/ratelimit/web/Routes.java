@@ -98,7 +98,12 @@ public final class Routes {
 
   /** The rules for a request, each once. Their {@code when} conditions are not yet applied. */
   public List<Match> match(String method, PathContainer path) {
-    List<Match> matches = collect(method, path, List.of());
+    return match(method, path, List.of());
+  }
+
+  /** Adds to the rules that another reading of the path has matched. */
+  List<Match> match(String method, PathContainer path, List<Match> earlier) {
+    List<Match> matches = collect(method, path, earlier);
     int last = path.elements().size() - 1;
     // A later filter may trim a trailing slash, and so reach the handler of the path without it.
     return last > 0 && path.elements().get(last) instanceof PathContainer.Separator
