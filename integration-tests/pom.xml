@@ -62,5 +62,67 @@
       <version>5.1.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.apache.httpcomponents.client5</groupId>
+      <artifactId>httpclient5</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <!-- Jetty and the gateway change any application whose class path they are on, so each gets a run of its own. -->
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <excludedGroups>gateway</excludedGroups>
+            </configuration>
+          </execution>
+          <execution>
+            <id>jetty</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>every-server</groups>
+              <reportNameSuffix>jetty</reportNameSuffix>
+              <systemPropertyVariables>
+                <expected.server>Jetty</expected.server>
+              </systemPropertyVariables>
+              <classpathDependencyExcludes>
+                <exclude>org.springframework.boot:spring-boot-tomcat</exclude>
+                <exclude>org.apache.tomcat.embed:*</exclude>
+              </classpathDependencyExcludes>
+              <additionalClasspathDependencies>
+                <dependency>
+                  <groupId>org.springframework.boot</groupId>
+                  <artifactId>spring-boot-starter-jetty</artifactId>
+                  <version>${spring-boot.version}</version>
+                </dependency>
+              </additionalClasspathDependencies>
+            </configuration>
+          </execution>
+          <execution>
+            <id>gateway</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>gateway</groups>
+              <additionalClasspathDependencies>
+                <dependency>
+                  <groupId>org.springframework.cloud</groupId>
+                  <artifactId>spring-cloud-gateway-server-webmvc</artifactId>
+                  <version>5.1.0</version>
+                </dependency>
+              </additionalClasspathDependencies>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>
