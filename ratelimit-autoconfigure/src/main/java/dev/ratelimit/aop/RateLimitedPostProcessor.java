@@ -10,7 +10,8 @@ import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Proxies annotated beans by itself, so that the annotation works whatever {@code spring.aop.*}
- * says. Its advice goes outside all other, so a refused call opens no transaction.
+ * says. With {@link OutermostPostProcessor} its advice goes outside all other, so a refused call
+ * opens no transaction.
  */
 @SuppressWarnings("serial")
 public final class RateLimitedPostProcessor extends AbstractBeanFactoryAwareAdvisingPostProcessor {
@@ -24,6 +25,8 @@ public final class RateLimitedPostProcessor extends AbstractBeanFactoryAwareAdvi
     advisor = limiting;
     setBeforeExistingAdvisors(true);
     setProxyTargetClass(true);
+    // Ahead of those that hand a bean to a message listener, which must get the proxy.
+    setOrder(LOWEST_PRECEDENCE - 1);
   }
 
   @Override

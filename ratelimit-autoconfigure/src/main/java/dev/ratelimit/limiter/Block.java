@@ -1,6 +1,7 @@
 package dev.ratelimit.limiter;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.rule.Blocking;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.RateLimitStore;
@@ -56,7 +57,7 @@ final class Block {
     if (own.status() != Decision.Status.REFUSED || mayYetBeRefunded()) {
       return own;
     }
-    StoreCalls.acquire(store, List.of(start))
+    StoreCalls.acquire(store, List.of(startUnlikeItsCheck()))
         .thenAccept(
             started -> {
               if (started.get(0).allowed()) {
@@ -64,6 +65,15 @@ final class Block {
               }
             });
     return blocked(own, millis(), own.decidedAt());
+  }
+
+  /**
+   * A store may repeat a refusal without asking about the charges beside it. If a refused start
+   * passed for the check, the claim's own wait, which may be the longer, would go unseen. So the
+   * start differs in its longest wait, which a block makes no use of.
+   */
+  private Charge startUnlikeItsCheck() {
+    return new Charge(start.keyspace(), start.key(), new Quota(1, millis(), 1, 1), 1, true);
   }
 
   /** Requests that are still running start no block by themselves. */
