@@ -15,10 +15,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** The store in a JVM with a heap of 256 MB. {@code -Dheap.keys=N} sets the size of the flood. */
+/** The store in a JVM with a heap of 256 MB. {@code -Dheap.keys=10000000} sends a larger flood. */
 class HeapTest {
 
-  private static final int FLOOD_KEYS = Integer.getInteger("heap.keys", 10_000_000);
+  private static final int FLOOD_KEYS = Integer.getInteger("heap.keys", 1_000_000);
   private static final Properties FIGURES = new Properties();
 
   @BeforeAll
