@@ -24,6 +24,7 @@ import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.core.convert.ConverterNotFoundException;
 import org.springframework.core.env.ConfigurableEnvironment;
 
 /** Binds and checks the settings other than the rules, which are {@link RulesReader}'s. */
@@ -61,14 +62,11 @@ final class SettingsReader {
   private final Map<String, String> written = new HashMap<>();
 
   private SettingsReader(ConfigurableEnvironment environment) {
-    // Strips the spaces that a properties file keeps at the end of a line.
+    // As stripped text: properties keep trailing spaces, and a YAML 56.5 would be cut to 56.
     binder =
         new Binder(
             ConfigurationPropertySources.get(environment),
-            value ->
-                value instanceof CharSequence text
-                    ? environment.resolvePlaceholders(text.toString()).strip()
-                    : value);
+            value -> environment.resolvePlaceholders(Source.text(value)).strip());
     for (Source source : Source.allOf(environment)) {
       Map<String, String> values = new HashMap<>();
       for (Source.Entry entry : source.entries()) {
@@ -112,16 +110,34 @@ final class SettingsReader {
   }
 
   private RateLimitProperties bind() {
-    var skipRules =
+    var handler =
         new AbstractBindHandler() {
           @Override
           public <T> @Nullable Bindable<T> onStart(
               ConfigurationPropertyName name, Bindable<T> target, BindContext context) {
             return name.equals(Source.PREFIX.append("rules")) ? null : target;
           }
+
+          /** Boot 3 fails on a section with nothing under it. */
+          @Override
+          public @Nullable Object onFailure(
+              ConfigurationPropertyName name,
+              Bindable<?> target,
+              BindContext context,
+              Exception error)
+              throws Exception {
+            if (error instanceof ConverterNotFoundException
+                && target.getType().toClass().isRecord()) {
+              return null;
+            }
+            throw error;
+          }
         };
     try {
-      return binder.bindOrCreate(Source.PREFIX, Bindable.of(RateLimitProperties.class), skipRules);
+      Bindable<RateLimitProperties> target = Bindable.of(RateLimitProperties.class);
+      return binder
+          .bind(Source.PREFIX, target, handler)
+          .orElseGet(() -> new Binder(List.of()).bindOrCreate(Source.PREFIX, target, null));
     } catch (BindException e) {
       throw mistake(e.getName().toString().replaceAll("^ratelimit\\.|\\[.*", ""), "cannot be read");
     }

@@ -1,6 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.internal.Names;
+import dev.ratelimit.rule.InvalidConfigurationException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -79,7 +80,15 @@ record Source(boolean isEnvironment, List<Entry> entries) {
   private static Source ofProperties(EnumerablePropertySource<?> source) {
     List<Entry> entries = new ArrayList<>();
     for (String name : source.getPropertyNames()) {
-      if (PREFIX.isAncestorOf(ConfigurationPropertyName.adapt(name, '.'))) {
+      ConfigurationPropertyName relaxed = ConfigurationPropertyName.adapt(name, '.');
+      if (PREFIX.equals(relaxed) && !text(source.getProperty(name)).isBlank()) {
+        throw new InvalidConfigurationException(
+            name,
+            source.getProperty(name),
+            "this is a section",
+            "properties under it, such as ratelimit.enabled");
+      }
+      if (PREFIX.isAncestorOf(relaxed)) {
         List<String> words = WORD.matcher(name).results().skip(1).map(MatchResult::group).toList();
         entries.add(new Entry(name, words, text(source.getProperty(name))));
       }
@@ -87,7 +96,7 @@ record Source(boolean isEnvironment, List<Entry> entries) {
     return new Source(false, entries);
   }
 
-  private static String text(@Nullable Object value) {
+  static String text(@Nullable Object value) {
     if (value instanceof Collection<?> items) {
       return StringUtils.collectionToCommaDelimitedString(items);
     }

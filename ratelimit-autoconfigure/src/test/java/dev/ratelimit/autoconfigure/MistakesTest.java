@@ -126,6 +126,27 @@ class MistakesTest {
     assertThat(failureOf(file)).startsWith("ratelimit.rules.api." + report).contains("Accepted: ");
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "store, off, false",
+    "headers, no, false",
+    "redis.timeout, 0.25, 0.25",
+    "ipv6-prefix, 56.5, 56.5",
+    "rules.api.mode, off, false"
+  })
+  void aValueThatYamlTakesForABooleanOrAFraction(String property, String value, String read) {
+    assertThat(failureOf(yaml(VALID), yaml("ratelimit." + property + ": " + value)))
+        .startsWith("ratelimit." + property + " = '" + read + "': ");
+  }
+
+  @Test
+  void aSectionTakesNoValue() {
+    assertThat(failureOf(yaml(VALID), yaml("ratelimit: false")))
+        .contains("ratelimit = 'false'", "ratelimit.enabled");
+    assertThat(failureOf(yaml("ratelimit.redis: true")))
+        .contains("ratelimit.redis = 'true'", "redis.timeout");
+  }
+
   @Test
   void anUnquotedExpressionIsAYamlComment() {
     assertThat(failureOf(yaml(VALID), yaml("ratelimit.rules.api.when: #request.secure")))

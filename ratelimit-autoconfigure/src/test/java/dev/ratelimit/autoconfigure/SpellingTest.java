@@ -250,6 +250,16 @@ class SpellingTest {
   }
 
   @Test
+  void anEmptySectionHidesNothingBelowIt() {
+    assertThat(rulesOf(yaml("ratelimit:"))).isEmpty();
+    Setup.with(
+            yaml("ratelimit.redis.key-prefix: shop"), yaml("ratelimit.redis:"), yaml("ratelimit:"))
+        .run(
+            context ->
+                assertThat(context.getBean(Settings.class).redisKeyPrefix()).isEqualTo("shop"));
+  }
+
+  @Test
   void rulesTakeTheApplicationsDefaults() {
     var source =
         yaml(
