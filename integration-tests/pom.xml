@@ -88,6 +88,7 @@
             </goals>
             <configuration>
               <groups>every-server</groups>
+              <argLine>-XX:TieredStopAtLevel=1</argLine>
               <reportNameSuffix>jetty</reportNameSuffix>
               <systemPropertyVariables>
                 <expected.server>Jetty</expected.server>
@@ -112,6 +113,7 @@
             </goals>
             <configuration>
               <groups>gateway</groups>
+              <argLine>-XX:TieredStopAtLevel=1</argLine>
               <additionalClasspathDependencies>
                 <dependency>
                   <groupId>org.springframework.cloud</groupId>
