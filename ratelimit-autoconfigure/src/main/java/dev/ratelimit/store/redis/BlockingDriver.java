@@ -29,6 +29,12 @@ class BlockingDriver implements Driver {
     this.factory = factory;
   }
 
+  /** A thread that blocks on its socket cannot be asked. */
+  @Override
+  public CompletableFuture<?> heartbeat() {
+    return CompletableFuture.completedFuture(null);
+  }
+
   @Override
   public @Nullable Topology topology() {
     return null;

@@ -36,6 +36,9 @@ interface Driver extends AutoCloseable {
   /** Connects, blocking. */
   Connection connect();
 
+  /** Completes once the client's threads have had a turn, in which they would have read a reply. */
+  CompletableFuture<?> heartbeat();
+
   /** Null unless Redis is a Cluster. */
   @Nullable Topology topology();
 

@@ -25,9 +25,10 @@ import org.jspecify.annotations.Nullable;
  * call goes as the next. On a slow network a few calls overlap, so that a request waits for one
  * round trip and not two.
  *
- * <p>Deadlines are counted in the ticks of a watchdog rather than read from a clock. They stop when
- * this process stalls, and while one of its threads is sending or handing out answers, where it may
- * lose the processor for long. So a pause or a busy machine is not mistaken for an outage.
+ * <p>Deadlines are counted in the ticks of a watchdog rather than read from a clock. A tick counts
+ * only if this process is waiting for Redis alone: no thread is sending or handing out answers, and
+ * the client's threads have had a turn since the last. So a pause or a busy machine is not mistaken
+ * for an outage.
  */
 final class Lane {
 
@@ -35,6 +36,9 @@ final class Lane {
 
   /** Extra ticks for the probes at start-up, which keep no request waiting. */
   private static final int WARM_UP_GRACE = 8 * TICKS_PER_TIMEOUT;
+
+  /** Ends the waits even if the application has blocked the client's threads for good. */
+  private static final int MAX_STALLED_TICKS = 20 * TICKS_PER_TIMEOUT;
 
   private static final int MAX_WAITING = 16_384;
   private static final int MAX_CALLS = 8;
@@ -55,6 +59,10 @@ final class Lane {
   private final AtomicLong ticks = new AtomicLong();
   private volatile long repliedAtTick = -TICKS_PER_TIMEOUT;
   private volatile long sentAtNanos;
+
+  // Only the watchdog uses these.
+  private CompletableFuture<?> heartbeat = CompletableFuture.completedFuture(null);
+  private long stalledTicks;
 
   /** Tells {@code onFailure}, once, the cause and a request that met it. */
   Lane(Link link, Exchange exchange, boolean cluster, BiConsumer<Throwable, Request> onFailure) {
@@ -167,10 +175,15 @@ final class Lane {
 
   /** Ends the wait of every request whose time is up. */
   void tick() {
-    if (sending.get() || exchange.isAnswering()) {
+    boolean stalled = sending.get() || exchange.isAnswering() || !heartbeat.isDone();
+    stalledTicks = stalled ? stalledTicks + 1 : 0;
+    if (stalled && stalledTicks < MAX_STALLED_TICKS) {
       return;
     }
     long now = ticks.incrementAndGet();
+    if (!stalled && callCount.get() > 0 && now - repliedAtTick > 1) {
+      heartbeat = link.heartbeat();
+    }
     for (int retries = toRetry.size(); retries > 0; retries--) {
       Request request = toRetry.remove();
       if (!request.isDone()) {

@@ -2,7 +2,14 @@ package dev.ratelimit.store.redis;
 
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.resource.EventLoopGroupProvider;
+import io.lettuce.core.resource.Transports;
+import io.netty.channel.EventLoopGroup;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
@@ -22,6 +29,8 @@ final class LettuceDriver implements Driver {
 
   private final LettuceConnectionFactory factory;
   private final LettuceScout scout;
+  private final EventLoopGroupProvider loopProvider;
+  private final EventLoopGroup loops;
   private final @Nullable LettuceCluster cluster;
 
   LettuceDriver(RedisConnectionFactory applications, Duration patience) {
@@ -35,6 +44,8 @@ final class LettuceDriver implements Driver {
             clientSettings(original, patience));
     factory.setShareNativeConnection(false);
     factory.start();
+    loopProvider = factory.getRequiredNativeClient().getResources().eventLoopGroupProvider();
+    loops = loopProvider.allocate(Transports.eventLoopGroupClass());
     scout = new LettuceScout(factory);
     RedisClusterConfiguration nodes = factory.getClusterConfiguration();
     cluster = nodes != null ? new LettuceCluster(scout, nodes) : null;
@@ -67,6 +78,13 @@ final class LettuceDriver implements Driver {
   }
 
   @Override
+  public CompletableFuture<?> heartbeat() {
+    List<CompletableFuture<?>> turns = new ArrayList<>();
+    loops.forEach(loop -> turns.add(CompletableFuture.runAsync(() -> {}, loop)));
+    return CompletableFuture.allOf(turns.toArray(CompletableFuture<?>[]::new));
+  }
+
+  @Override
   public @Nullable Topology topology() {
     return cluster;
   }
@@ -86,7 +104,10 @@ final class LettuceDriver implements Driver {
   }
 
   @Override
+  @SuppressWarnings("FutureReturnValueIgnored")
   public void close() {
+    // Only counts this user out: the threads end with their last client.
+    loopProvider.release(loops, 0, 2, TimeUnit.SECONDS);
     scout.close();
     factory.destroy();
   }

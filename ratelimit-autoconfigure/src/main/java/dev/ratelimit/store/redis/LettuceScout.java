@@ -148,6 +148,7 @@ final class LettuceScout implements AutoCloseable {
     return first.join();
   }
 
+  @SuppressWarnings("FutureReturnValueIgnored")
   private <T> CompletableFuture<T> ask(
       RedisURI uri,
       BiFunction<RedisURI, RedisAsyncCommands<String, String>, CompletionStage<T>> question) {

@@ -36,6 +36,10 @@ final class Link {
     return String.valueOf(NestedExceptionUtils.getMostSpecificCause(failure).getMessage());
   }
 
+  CompletableFuture<?> heartbeat() {
+    return driver.heartbeat();
+  }
+
   CompletableFuture<byte[]> send(Call call) {
     return send(call, connection, false, true);
   }

@@ -138,7 +138,7 @@ class ClusterTest {
 
       for (int i = 0; i < 2; i++) {
         Instance app = apps.get(i);
-        long left = 1_000_000 - rounds.get(i) - rounds.get(i + 2);
+        long left = 1_000_000L - rounds.get(i) - rounds.get(i + 2);
         app.assertRedisDecidedEverything();
         assertThat(moved)
             .allSatisfy(

@@ -86,7 +86,7 @@ class LocalRefusalsTest {
       String rule = "by-" + algorithm;
       long calls = app.calls();
       for (int step = 0; step < 200; step++) {
-        long cost = 1 + random.nextInt(2);
+        long cost = 1L + random.nextInt(2);
         assertThat(app.limiter().tryAcquire(rule, "repeated", cost))
             .as("%s, step %d", algorithm, step)
             .isEqualTo(other.limiter().tryAcquire(rule, "asked", cost));

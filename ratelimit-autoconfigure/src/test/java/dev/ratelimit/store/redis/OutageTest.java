@@ -14,11 +14,14 @@ import dev.ratelimit.testsupport.Poll;
 import dev.ratelimit.testsupport.RedisProcess;
 import dev.ratelimit.testsupport.RespConnection;
 import io.lettuce.core.ClientOptions;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.Transports;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -34,8 +37,8 @@ import org.springframework.data.redis.core.StringRedisTemplate;
 @Timeout(120)
 class OutageTest {
 
-  /** Far above the 250 ms timeout, for a busy machine, yet below any timeout of the clients. */
-  static final Duration SHORT_WAIT = Duration.ofMillis(950);
+  /** Far above the 250 ms timeout, for a busy machine, yet below the clients' own. */
+  static final Duration SHORT_WAIT = Duration.ofMillis(1900);
 
   static final Duration RECOVERY = Duration.ofSeconds(2);
 
@@ -240,6 +243,24 @@ class OutageTest {
       assertThat(factory.getTimeout()).isEqualTo(30_000);
       ClientOptions options = factory.getRequiredNativeClient().getOptions();
       assertThat(options.isAutoReconnect()).isTrue();
+    }
+  }
+
+  @Test
+  void aStarvedClientThreadIsNoOutage() {
+    try (var app = start("lettuce")) {
+      var provider = app.bean(ClientResources.class).eventLoopGroupProvider();
+      var loops = provider.allocate(Transports.eventLoopGroupClass());
+      loops.forEach(
+          loop ->
+              loop.execute(
+                  () ->
+                      new CompletableFuture<>()
+                          .completeOnTimeout(null, 1, TimeUnit.SECONDS)
+                          .join()));
+
+      assertThat(app.ask(3, "open", "a")).containsExactly(ALLOWED, ALLOWED, REFUSED);
+      app.assertRedisDecidedEverything();
     }
   }
 
