@@ -202,7 +202,6 @@ class LeaseTest {
       clock.advance(Duration.ofMillis(1));
     }
     int most = PER_SECOND * seconds + (algorithm.equals("token-bucket") ? PER_SECOND : 0);
-    System.out.println("LEASE " + algorithm + " " + admitted + "/" + most);
     assertThat(admitted).isBetween(most * 97 / 100, most);
   }
 }
