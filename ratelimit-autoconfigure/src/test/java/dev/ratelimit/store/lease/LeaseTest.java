@@ -57,6 +57,7 @@ class LeaseTest {
         using(client),
         "ratelimit.redis.timeout=30s",
         everyAlgorithm,
+        rule("plain", 1),
         rule("large", LARGE, lease),
         rule("small", 1000, lease));
   }
@@ -192,15 +193,25 @@ class LeaseTest {
     int[] shares = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 3};
     var random = new Random(7);
     clock.set(Instant.ofEpochSecond(clock.millis() / 1000 + 1));
+    Charge charge = app.chargeOf("by-" + algorithm, "uneven", 1);
+    // Leases of its own, so that the sweeps follow the controlled clock too.
+    List<Leases> leases =
+        apps.stream().map(each -> new Leases(each.storeOf("plain"), clock)).toList();
     int admitted = 0;
     for (int millis = 0; millis < 1000 * seconds; millis++) {
       for (int request = 0; request < 2 * PER_SECOND / 1000; request++) {
         // The busiest instance changes, and leaves its blocks behind.
-        Instance instance = apps.get((shares[random.nextInt(shares.length)] + millis / 700) % 4);
-        admitted += instance.ask("by-" + algorithm, "uneven") == ALLOWED ? 1 : 0;
+        Leases instance = leases.get((shares[random.nextInt(shares.length)] + millis / 700) % 4);
+        admitted +=
+            instance.inBlocksOf(LEASE).acquire(List.of(charge)).join().get(0).allowed() ? 1 : 0;
       }
       clock.advance(Duration.ofMillis(1));
+      if (millis % 20 == 0) {
+        leases.forEach(Leases::sweep);
+        apps.forEach(each -> each.limiter().peek("plain", "behind the fetches and refunds"));
+      }
     }
+    leases.forEach(Leases::close);
     int most = PER_SECOND * seconds + (algorithm.equals("token-bucket") ? PER_SECOND : 0);
     assertThat(admitted).isBetween(most * 97 / 100, most);
   }
