@@ -56,7 +56,7 @@ class App {
     Map<String, Object> rule = new HashMap<>();
     rule.put("algorithm", algorithm);
     rule.put("key", workload.get("key", "ip-address"));
-    rule.put("limit", bucket ? Workload.REFILL_PER_DAY : workload.burst());
+    rule.put("limit", bucket ? workload.refillPerDay() : workload.burst());
     rule.put("window", bucket ? "1d" : workload.get("window", "1m"));
     if (bucket) {
       rule.put("burst", workload.burst());

@@ -57,8 +57,8 @@ final class Ours implements Contestant {
       case "filter" ->
           new ReusedExchange(workload)
               .through(
-                  context.getBean("rateLimitFilter", Filter.class),
-                  context.getBean("rateLimitUserFilter", Filter.class));
+                  context.getBean("rateLimitFilterBeforeSecurity", Filter.class),
+                  context.getBean("rateLimitFilterAfterSecurity", Filter.class));
       default -> throw new IllegalArgumentException("No such interface: " + via);
     };
   }

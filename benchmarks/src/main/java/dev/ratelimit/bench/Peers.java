@@ -84,7 +84,7 @@ final class Peers {
   private static Bandwidth bandwidth(Workload workload) {
     return Bandwidth.builder()
         .capacity(workload.burst())
-        .refillGreedy(Workload.REFILL_PER_DAY, Duration.ofDays(1))
+        .refillGreedy(workload.refillPerDay(), Duration.ofDays(1))
         .build();
   }
 
@@ -148,7 +148,7 @@ final class Peers {
     var redis = new StringRedisTemplate(factory);
     RedisScript<Long> script =
         RedisScript.of(LuaFiles.read(Peers.class, "/plain-bucket"), Long.class);
-    String interval = Long.toString(Duration.ofDays(1).toMillis() / Workload.REFILL_PER_DAY);
+    String interval = Long.toString(Duration.ofDays(1).toMillis() / workload.refillPerDay());
     String burst = Integer.toString(workload.burst());
     return closing(
         key -> redis.execute(script, List.of(key), interval, burst) >= 0, factory::destroy);

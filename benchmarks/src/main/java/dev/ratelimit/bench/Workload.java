@@ -43,7 +43,9 @@ record Workload(String words) {
   }
 
   /** So slow a refill that each key's state lives from one of its requests to the next. */
-  static final int REFILL_PER_DAY = 30_000;
+  int refillPerDay() {
+    return has("flood") ? 1 : 30_000;
+  }
 
   /** Keys that look like addresses, so that they serve the API and the filter alike. */
   static String key(int number) {

@@ -20,6 +20,9 @@ final class Exact {
 
   /** ceil((a * b - less) / divisor). */
   static long mulDivUp(long a, long b, long less, long divisor) {
+    if (b < 1L << 32) {
+      return -Math.floorDiv(less - a * b, divisor);
+    }
     long whole = mulDiv(a, b, divisor);
     // The products may wrap, but their difference is the true remainder.
     long rest = a * b - whole * divisor;

@@ -1,36 +1,29 @@
 -- The twin of SlidingLog, and with `slices` of SlidingLog.Bounded.
 --
 -- The value is a running total (4 bytes), then for each entry its time (6) and the total after it (4).
--- A single entry leaves out a leading total of 0. `s.tail` is the value from entry `s.skipped + 1` on:
--- an exact log can be long, so only its end is read, and older entries one by one. A value cannot
--- shrink in place, so when a refund removes an entry of a long log, a blank one pads the end.
-local ENTRY, WRAP, ZERO, PAGE = '>I4I6I4', 2 ^ 32, '\0\0\0\0', 64
-local BLANK = '\0\0\0\0\0\0\0\0\0\0'
+-- A single entry leaves out a leading total of 0.
+--
+-- The state has the newest of its `size` entries in fields (`before`, `newest`, `total`), and the others
+-- in `tail`. `live` is the first entry inside the window and `base` the total before it; `first` is the
+-- first that a charge has not dropped. An exact log can be long, so only a page at its end is read: then
+-- `tail` starts after `skipped` entries, which are read one by one. A value cannot shrink in place, so
+-- when a refund removes an entry of a long log, a blank one pads the end.
 local sub = string.sub
 
--- The total before an entry, its time, and the total after it.
+-- The total before an older entry, its time, and the total after it.
 local function entry(s, i)
-  if i > s.skipped then
-    return unpack_bytes(ENTRY, s.tail, 10 * (i - s.skipped) - 9)
+  local skipped = s.skipped or 0
+  if i > skipped then
+    return unpack_bytes('>I4I6I4', s.tail, 10 * (i - skipped) - 9)
   end
-  return unpack_bytes(ENTRY, call('GETRANGE', s.key, text(10 * i - 10), text(10 * i + 3)))
+  return unpack_bytes('>I4I6I4', call('GETRANGE', s.key, text(10 * i - 10), text(10 * i + 3)))
 end
 
--- Brings the entries from `i` on into the tail.
-local function load_from(s, i)
-  if i <= s.skipped then
-    s.tail = call('GETRANGE', s.key, text(10 * i - 10), text(10 * s.skipped - 1)) .. s.tail
-    s.skipped = i - 1
-  end
-end
-
-local function state(tail, skipped, key)
-  local s = { tail = tail, skipped = skipped, key = key, size = 0, first = 1, before = 0, newest = 0, total = 0 }
-  if #tail > 4 then
-    s.size = skipped + (#tail - 4) / 10
-    s.before, s.newest, s.total = unpack_bytes(ENTRY, tail, #tail - 13)
-  end
-  return s
+-- The bytes from the total before entry `i` up to the newest entry.
+local function older_from(s, i)
+  local skipped = s.skipped or 0
+  local bytes = sub(s.tail, i > skipped and 10 * (i - skipped) - 9 or 1, 10 * (s.size - skipped) - 6)
+  return i > skipped and bytes or call('GETRANGE', s.key, text(10 * i - 10), text(10 * skipped - 1)) .. bytes
 end
 
 -- The first entry later than the given time (or one past the last), and the total before it.
@@ -39,7 +32,7 @@ local function first_after(s, time)
     return s.size + 1, s.total
   end
   local low, high, found = s.first, s.size, s.before
-  local middle = low
+  local first, middle = low, low
   while low < high do
     local before, at = entry(s, middle)
     if at > time then
@@ -48,42 +41,33 @@ local function first_after(s, time)
       low = middle + 1
     end
     -- Usually no more than one entry has left since the last request.
-    middle = low == s.first + 1 and low or floor((low + high) / 2)
+    middle = low == first + 1 and low or (low + high - (low + high) % 2) / 2
   end
   return low, found
 end
 
--- The same for the entries inside the window. The answer holds until time or the log moves.
-local function first_live(s, q, now)
-  if not s.live then
-    s.live, s.base = first_after(s, (now > s.newest and now or s.newest) - q.window)
-  end
-  return s.live, s.base
-end
-
-local function slice(q)
-  return slices and floor((q.window + slices - 1) / slices) or 1
-end
-
 local log = {
+  -- The store asks this before it charges, and `live` then holds until a refund.
   available = function(s, q, now)
-    local _, base = first_live(s, q, now)
-    local left = q.limit - (s.total - base) % WRAP
+    if not s.live then
+      s.live, s.base = first_after(s, (now > s.newest and now or s.newest) - q.window)
+    end
+    local left = q.limit - (s.total - s.base) % 2 ^ 32
     return left > 0 and left or 0
   end,
 
   millis_until = function(s, q, now, permits)
-    local room, total = q.limit - permits, s.total
-    local low, base = first_live(s, q, now)
-    if (total - base) % WRAP <= room then
-      return 0
-    elseif (total - s.before) % WRAP > room then
-      return s.newest + q.window - now
+    local room, total, low, base = q.limit - permits, s.total, s.live, s.base
+    if not low then
+      low, base = first_after(s, max(now, s.newest) - q.window)
     end
-    local high, middle, found = s.size, low, nil
-    while low < high do
+    if (total - base) % 2 ^ 32 <= room then
+      return 0
+    end
+    local high, middle, found = s.size, low, s.newest
+    while low < high and (total - s.before) % 2 ^ 32 <= room do
       local _, at, after = entry(s, middle)
-      if (total - after) % WRAP <= room then
+      if (total - after) % 2 ^ 32 <= room then
         high, found = middle, at
       else
         low = middle + 1
@@ -94,78 +78,83 @@ local log = {
   end,
 
   take = function(s, q, now, permits)
-    local newest = s.newest
+    local newest, total, window = s.newest, s.total, q.window
     local time = now > newest and now or newest
-    s.first = first_live(s, q, now)
-    if s.first > s.size then
-      s.tail, s.skipped, s.size, s.first, s.live, s.base = ZERO, 0, 1, 1, 1, 0
-      s.before, s.total, s.open = 0, 0, true
-    elseif time == newest or s.before == s.total or slices and q.limit > slices and time - newest <= time % slice(q) then
-      s.tail = s.open and s.tail or sub(s.tail, 1, -11)
-    else
-      s.size, s.before = s.size + 1, s.total
+    if s.live > s.size then
+      s.tail, s.size, s.live, s.base, s.before, total = '\0\0\0\0', 1, 1, 0, 0, 0
+      if s.skipped then
+        s.skipped = nil
+      end
+    elseif time ~= newest and s.before ~= total then
+      local slice = slices and q.limit > slices and (window + -window % slices) / slices or 1
+      if time - newest > time % slice then
+        -- Time stands still in a batch, so the tail already ends with the entry that was newest.
+        s.size, s.before = s.size + 1, total
+      end
     end
-    -- While a batch adds to the newest entry, it is `open`: in the fields but not yet in the tail.
-    s.newest, s.total, s.open = time, (s.total + permits) % WRAP, true
-    return time
+    s.first, s.newest, s.total = s.live, time, (total + permits) % 2 ^ 32
+    return time, time + window
+  end,
+
+  give_back = function(s, q, now, permits, receipt)
+    if s.size == 0 or receipt + q.window <= max(now, s.newest) or receipt > s.newest then
+      return
+    end
+    local i, before = first_after(s, receipt - 1)
+    local at, after = s.newest, s.total
+    if i < s.size then
+      before, at, after = entry(s, i)
+    end
+    if at - receipt >= (slices and (q.window + -q.window % slices) / slices or 1) then
+      return
+    end
+    local held = (after - before) % 2 ^ 32
+    local returned = min(permits, held)
+    local skipped = min(s.skipped or 0, i - 1)
+    local parts = { sub(older_from(s, skipped + 1), 1, 10 * (i - skipped) - 6) }
+    local from = returned == held and i < s.size and i + 1 or i
+    for later = from, s.size - 1 do
+      local _, time, total = entry(s, later)
+      parts[#parts + 1] = pack_bytes('>I6I4', time, (total - returned) % 2 ^ 32)
+    end
+    s.before = i < s.size and (s.before - returned) % 2 ^ 32 or s.before
+    s.total = (s.total - returned) % 2 ^ 32
+    parts[#parts + 1] = pack_bytes('>I6I4', s.newest, s.total)
+    s.tail, s.size, s.live, s.skipped = table.concat(parts), s.size - (from - i), false, s.skipped and skipped
+  end,
+
+  decode = function(raw)
+    local size, before, newest, total = 0, 0, 0, 0
+    if raw then
+      raw = #raw == 10 and '\0\0\0\0' .. raw or raw
+      size, before, newest, total = (#raw - 4) / 10, unpack_bytes('>I4I6I4', raw, #raw - 13)
+    end
+    return { tail = raw, size = size, before = before, newest = newest, total = total, first = 1, live = false, base = 0 }
+  end,
+
+  encode = function(s)
+    local newest, skipped = pack_bytes('>I6I4', s.newest, s.total), s.skipped or 0
+    if skipped > 0 and s.slots - s.size <= 32 and s.first <= s.size / 2 then
+      return older_from(s, skipped + 1) .. newest .. string.rep('\0', 10 * (s.slots - s.size)), 10 * skipped
+    end
+    return s.first == s.size and s.before == 0 and newest or older_from(s, s.first) .. newest
   end,
 }
 
-local function close(s)
-  if s.open then
-    s.tail, s.open = s.tail .. pack_bytes('>I6I4', s.newest, s.total), false
-  end
-end
-
-function log.give_back(s, q, now, permits, receipt)
-  if s.size == 0 or receipt + q.window <= max(now, s.newest) or receipt > s.newest then
-    return
-  end
-  close(s)
-  local i = first_after(s, receipt - 1)
-  local before, at, after = entry(s, i)
-  if at - receipt >= slice(q) then
-    return
-  end
-  load_from(s, i)
-  local held = (after - before) % WRAP
-  local returned = min(permits, held)
-  local from = returned == held and i < s.size and i + 1 or i
-  local parts = { sub(s.tail, 1, 10 * (i - s.skipped) - 6) }
-  for later = from, s.size do
-    local _, time, total = entry(s, later)
-    parts[#parts + 1] = pack_bytes('>I6I4', time, (total - returned) % WRAP)
-  end
-  s.tail, s.size, s.live = table.concat(parts), s.size - (from - i), nil
-  s.before, s.newest, s.total = unpack_bytes(ENTRY, s.tail, #s.tail - 13)
-end
-
-function log.decode(raw, key)
-  return state(not raw and ZERO or #raw == 10 and ZERO .. raw or raw, 0, key)
-end
-
-function log.encode(s)
-  close(s)
-  if s.skipped > 0 and s.slots - s.size <= PAGE / 2 and s.first <= s.size / 2 then
-    return s.tail .. string.rep(BLANK, s.slots - s.size), 10 * s.skipped
-  end
-  load_from(s, s.first)
-  local live = sub(s.tail, 10 * (s.first - s.skipped) - 9)
-  return #live == 14 and sub(live, 1, 4) == ZERO and sub(live, 5) or live
-end
-
 if not slices then
+  local PAGE, BLANK = 64, string.rep('\0', 10)
+
   function log.read(key)
     local tail = call('GETRANGE', key, text(-10 * PAGE - 4), '-1')
     if #tail < 10 * PAGE + 4 then
-      return log.decode(#tail > 0 and tail, key)
+      return log.decode(#tail > 0 and tail)
     end
     local skipped, last = (call('STRLEN', key) - #tail) / 10, #tail
     while sub(tail, last - 9, last) == BLANK do
       last = last - 10
     end
-    local s = state(sub(tail, 1, last), skipped, key)
-    s.slots = skipped + PAGE
+    local s = log.decode(sub(tail, 1, last))
+    s.key, s.skipped, s.slots, s.size = key, skipped, skipped + PAGE, skipped + s.size
     return s
   end
 end

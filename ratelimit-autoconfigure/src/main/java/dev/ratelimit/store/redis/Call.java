@@ -3,14 +3,15 @@ package dev.ratelimit.store.redis;
 import dev.ratelimit.Decision;
 import dev.ratelimit.algorithm.Algorithm;
 import dev.ratelimit.algorithm.Quota;
+import dev.ratelimit.internal.Digests;
 import dev.ratelimit.store.Charge;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.DoubleBuffer;
 import java.nio.charset.StandardCharsets;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -18,86 +19,95 @@ import java.util.Map;
  * A batch of requests as one call of the script. Both directions are little-endian doubles.
  *
  * <p>The argument: the Redis time after which not to run, the time to decide at (or -1 for
- * Redis's), the least TTL and the number of quotas; for each quota its algorithm, limit, window,
- * burst and longest wait; for each charge its operation, key, quota, cost, and the receipt of a
- * refund or the number of charges in its request.
+ * Redis's), the least TTL and the number of {@link Terms}; then those; then for each charge the
+ * numbers of its key and its terms.
  *
- * <p>The reply: Redis's time and the time decided at (or -1 if too late); for each charge its
- * status, remaining, wait, reset, and the receipt of an admission or how long a refusal stays as it
- * is; and last the text of any error.
+ * <p>The reply: Redis's time and the time decided at (or -1 if too late); for each charge 4 × wait
+ * + status, remaining, reset, and the receipt of an admission or how long a refusal stays as it is;
+ * and last the text of any error.
  */
 final class Call {
 
   /** Lua unpacks at most 8,000 values, and a longer script would hold up other clients. */
   static final int MAX_CHARGES = 256;
 
-  private static final int FIELDS = 5;
+  private static final int REPLY_FIELDS = 4;
   private static final int FAILED = 3;
   private static final Decision.Status[] STATUSES = {
     Decision.Status.ALLOWED, Decision.Status.REFUSED, Decision.Status.NEVER_FITS
   };
 
-  private record Terms(Algorithm algorithm, Quota quota) {}
+  private record Key(String keyspace, String client) {}
 
-  final List<Request> requests;
+  /**
+   * All of a charge but its key, which most charges of a batch share.
+   *
+   * @param extra the receipt of a refund, or else the number of charges in the request
+   */
+  private record Terms(Algorithm algorithm, Quota quota, int operation, long cost, long extra) {
+
+    static final int FIELDS = 8;
+
+    static Terms of(Request request, Charge charge) {
+      Request.Operation operation = request.operation;
+      boolean checks = operation == Request.Operation.ACQUIRE && !charge.takes();
+      return new Terms(
+          charge.keyspace().algorithm(),
+          charge.quota(),
+          checks ? Request.Operation.CHECK.code : operation.code,
+          charge.cost(),
+          operation == Request.Operation.REFUND ? request.receipt : request.charges.size());
+    }
+
+    void write(DoubleBuffer out, Script script) {
+      put(out, script.numberOf(algorithm), quota.limit(), quota.windowMillis(), quota.burst());
+      put(out, quota.maxWaitMillis(), operation, cost, extra);
+    }
+  }
+
   final byte[][] keys;
   final byte[] argument;
+  private final List<Request> requests;
   private final int chargeCount;
 
-  Call(List<Request> requests, Script script, long notAfter, long now, long minTtl) {
+  Call(
+      List<Request> requests, Script script, KeyNames names, long notAfter, long now, long minTtl) {
     this.requests = requests;
     int count = 0;
     for (Request request : requests) {
-      count += request.keyNames.length;
+      count += request.charges.size();
     }
     chargeCount = count;
 
-    Map<String, Integer> keyNumbers = new HashMap<>(2 * count);
-    List<byte[]> keyList = new ArrayList<>(count);
-    List<Terms> terms = new ArrayList<>();
-    double[] charges = new double[FIELDS * count];
+    var digests = new Digests();
+    Map<Key, Integer> keyNumbers = new HashMap<>(2 * count);
+    Map<Terms, Integer> termsNumbers = new LinkedHashMap<>();
+    byte[][] found = new byte[count][];
+    double[] charges = new double[2 * count];
     int at = 0;
     for (Request request : requests) {
-      for (int i = 0; i < request.keyNames.length; i++) {
-        Charge charge = request.charges.get(i);
-        Integer known = keyNumbers.putIfAbsent(request.keyNames[i], keyList.size() + 1);
-        if (known == null) {
-          keyList.add(request.keyNames[i].getBytes(StandardCharsets.UTF_8));
+      for (Charge charge : request.charges) {
+        int key = numberOf(new Key(charge.keyspace().id(), charge.key()), keyNumbers);
+        if (found[key - 1] == null) {
+          found[key - 1] = names.of(charge, digests);
         }
-        boolean checks = request.operation == Request.Operation.ACQUIRE && !charge.takes();
-        charges[at++] = checks ? Request.Operation.CHECK.code : request.operation.code;
-        charges[at++] = known != null ? known : keyList.size();
-        charges[at++] = numberOf(charge, terms);
-        charges[at++] = (double) charge.cost();
-        charges[at++] =
-            request.operation == Request.Operation.REFUND
-                ? (double) request.receipt
-                : request.keyNames.length;
+        charges[at++] = key;
+        charges[at++] = numberOf(Terms.of(request, charge), termsNumbers);
       }
     }
-    keys = keyList.toArray(new byte[0][]);
+    keys = Arrays.copyOf(found, keyNumbers.size());
 
-    argument = new byte[Double.BYTES * (4 + FIELDS * (terms.size() + count))];
+    argument = new byte[Double.BYTES * (4 + Terms.FIELDS * termsNumbers.size() + charges.length)];
     DoubleBuffer out = doubles(argument);
-    put(out, notAfter, now, minTtl, terms.size());
-    for (Terms each : terms) {
-      Quota quota = each.quota();
-      put(out, script.numberOf(each.algorithm()), quota.limit(), quota.windowMillis());
-      put(out, quota.burst(), quota.maxWaitMillis());
-    }
+    put(out, notAfter, now, minTtl, termsNumbers.size());
+    termsNumbers.keySet().forEach(terms -> terms.write(out, script));
     out.put(charges);
   }
 
-  private static int numberOf(Charge charge, List<Terms> terms) {
-    Algorithm algorithm = charge.keyspace().algorithm();
-    for (int i = 0; i < terms.size(); i++) {
-      if (terms.get(i).algorithm().equals(algorithm)
-          && terms.get(i).quota().equals(charge.quota())) {
-        return i + 1;
-      }
-    }
-    terms.add(new Terms(algorithm, charge.quota()));
-    return terms.size();
+  /** Lua counts from 1. */
+  private static <T> int numberOf(T item, Map<T, Integer> numbers) {
+    Integer known = numbers.putIfAbsent(item, numbers.size() + 1);
+    return known != null ? known : numbers.size();
   }
 
   private static void put(DoubleBuffer out, long... numbers) {
@@ -124,28 +134,28 @@ final class Call {
     long now = (long) in.get(1);
     int at = 2;
     for (Request request : requests) {
-      var decisions = new Decision[request.keyNames.length];
-      if (in.get(at) == FAILED) {
-        request.completeExceptionally(new IllegalStateException(errorText(reply)));
-        at += FIELDS * decisions.length;
-        continue;
-      }
+      var decisions = new Decision[request.charges.size()];
       boolean allFit = true;
-      for (int i = 0; i < decisions.length; i++, at += FIELDS) {
+      boolean failed = false;
+      for (int i = 0; i < decisions.length; i++, at += REPLY_FIELDS) {
+        long waitAndStatus = (long) in.get(at);
+        int status = (int) (waitAndStatus & 3);
+        failed |= status == FAILED;
+        if (failed) {
+          continue;
+        }
         Charge charge = request.charges.get(i);
-        Decision.Status status = STATUSES[(int) in.get(at)];
-        boolean fits = status == Decision.Status.ALLOWED;
-        long last = (long) in.get(at + 4);
+        long last = (long) in.get(at + 3);
         decisions[i] =
             new Decision(
-                status,
+                STATUSES[status],
                 charge.quota().limit(),
                 (long) in.get(at + 1),
+                waitAndStatus >> 2,
                 (long) in.get(at + 2),
-                (long) in.get(at + 3),
                 now,
-                fits ? last : 0);
-        if (!fits) {
+                status == 0 ? last : 0);
+        if (status != 0) {
           allFit = false;
           refusals.remember(charge, decisions[i], sentAt, last);
         }
@@ -153,12 +163,16 @@ final class Call {
       if (allFit) {
         refusals.forgetTaken(request.charges);
       }
-      request.complete(Arrays.asList(decisions));
+      if (failed) {
+        request.completeExceptionally(new IllegalStateException(errorText(reply)));
+      } else {
+        request.complete(Arrays.asList(decisions));
+      }
     }
   }
 
   private String errorText(byte[] reply) {
-    int start = Double.BYTES * (2 + FIELDS * chargeCount);
+    int start = Double.BYTES * (2 + REPLY_FIELDS * chargeCount);
     return new String(reply, start, reply.length - start, StandardCharsets.UTF_8);
   }
 }

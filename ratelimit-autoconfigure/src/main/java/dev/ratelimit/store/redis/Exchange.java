@@ -16,6 +16,7 @@ final class Exchange {
   private static final long UNKNOWN = Long.MIN_VALUE;
 
   private final Script script;
+  private final KeyNames names;
   private final RecentRefusals refusals;
   private final @Nullable RateLimitClock ownClock;
   private final long validMillis;
@@ -27,8 +28,13 @@ final class Exchange {
   private final AtomicInteger answering = new AtomicInteger();
 
   Exchange(
-      Script script, RecentRefusals refusals, RedisSettings settings, LongConsumer latencyNanos) {
+      Script script,
+      KeyNames names,
+      RecentRefusals refusals,
+      RedisSettings settings,
+      LongConsumer latencyNanos) {
     this.script = script;
+    this.names = names;
     this.refusals = refusals;
     this.latencyNanos = latencyNanos;
     ownClock = settings.clock();
@@ -41,26 +47,33 @@ final class Exchange {
    * sends twice, is not charged after its callers have gone.
    */
   CompletableFuture<Boolean> send(Link link, List<Request> requests) {
+    return send(link, requests, () -> {});
+  }
+
+  /** The same, running {@code onReply} before the slow work of waking the callers. */
+  CompletableFuture<Boolean> send(Link link, List<Request> requests, Runnable onReply) {
     long start = System.nanoTime();
     long offset = clockOffset;
     long notAfter = offset == UNKNOWN ? Long.MAX_VALUE : start / 1_000_000 + offset + validMillis;
     long sentAt = ownClock != null ? ownClock.millis() : System.currentTimeMillis();
     Call call =
         ownClock != null
-            ? new Call(requests, script, notAfter, sentAt, MIN_TTL_WITH_OWN_CLOCK)
-            : new Call(requests, script, notAfter, -1, 1);
+            ? new Call(requests, script, names, notAfter, sentAt, MIN_TTL_WITH_OWN_CLOCK)
+            : new Call(requests, script, names, notAfter, -1, 1);
     return link.send(call)
         .handle(
             (reply, failure) -> {
               if (failure != null) {
                 // A Cluster says so while a slot's keys are on two shards.
                 if (Link.says(failure, "TRYAGAIN")) {
+                  onReply.run();
                   return false;
                 }
                 throw new CompletionException(failure);
               }
               long end = System.nanoTime();
               clockOffset = Call.redisTime(reply) - end / 1_000_000;
+              onReply.run();
               latencyNanos.accept(end - start);
               if (Call.cameTooLate(reply)) {
                 return false;

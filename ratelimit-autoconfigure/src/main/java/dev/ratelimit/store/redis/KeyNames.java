@@ -2,6 +2,8 @@ package dev.ratelimit.store.redis;
 
 import dev.ratelimit.internal.Digests;
 import dev.ratelimit.store.Charge;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -14,18 +16,30 @@ import java.util.concurrent.ConcurrentHashMap;
 final class KeyNames {
 
   private static final String FORMAT_VERSION = "1";
+  private static final int TAG_LENGTH = 12;
 
   private final String prefix;
-  private final Map<String, String> keyspaces = new ConcurrentHashMap<>();
+  private final Map<String, byte[]> keyspaces = new ConcurrentHashMap<>();
 
   KeyNames(String prefix) {
     this.prefix = prefix + ":" + FORMAT_VERSION;
   }
 
-  String of(Charge charge) {
-    String keyspace =
-        keyspaces.computeIfAbsent(charge.keyspace().id(), id -> prefix + Digests.of(id, 6));
-    return keyspace + "{" + Digests.of(charge.key(), 12) + "}";
+  byte[] of(Charge charge, Digests digests) {
+    byte[] start = keyspaces.computeIfAbsent(charge.keyspace().id(), this::startOf);
+    byte[] name = Arrays.copyOf(start, start.length + TAG_LENGTH + 1);
+    System.arraycopy(digests.base64(charge.key()), 0, name, start.length, TAG_LENGTH);
+    name[name.length - 1] = '}';
+    return name;
+  }
+
+  private byte[] startOf(String keyspace) {
+    return (prefix + Digests.of(keyspace, 6) + "{").getBytes(StandardCharsets.UTF_8);
+  }
+
+  /** What decides the slot of all a client's keys. */
+  static String hashTagOf(String clientKey) {
+    return Digests.of(clientKey, TAG_LENGTH);
   }
 
   /** Matches these names, and not those under a longer prefix. */

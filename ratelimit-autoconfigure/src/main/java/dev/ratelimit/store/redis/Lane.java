@@ -22,8 +22,9 @@ import org.jspecify.annotations.Nullable;
  * The requests for one shard, on one link, until that link fails.
  *
  * <p>There is no timer and no sending thread. A lone request goes at once, and what queues during a
- * call goes as the next. On a slow network a few calls overlap, so that a request waits for one
- * round trip and not two.
+ * call goes as the next, before the callers of the last are woken. A crowd is sent in halves, so
+ * that Redis works on one while the other runs. On a slow network a few calls overlap, so that a
+ * request waits for one round trip and not two.
  *
  * <p>Deadlines are counted in the ticks of a watchdog rather than read from a clock. A tick counts
  * only if this process is waiting for Redis alone: no thread is sending or handing out answers, and
@@ -42,7 +43,13 @@ final class Lane {
 
   private static final int MAX_WAITING = 16_384;
   private static final int MAX_CALLS = 8;
-  private static final long OVERLAP_AFTER_NANOS = 300_000;
+  private static final int SMALLEST_HALF = 16;
+
+  /** A Redis that has never answered faster than this is far away, and idle while calls travel. */
+  private static final long FAR_NANOS = 250_000;
+
+  private static final long OVERLAP_FAR_AFTER_NANOS = 50_000;
+  private static final long OVERLAP_NEAR_AFTER_NANOS = 1_000_000;
 
   private final Link link;
   private final Exchange exchange;
@@ -59,6 +66,8 @@ final class Lane {
   private final AtomicLong ticks = new AtomicLong();
   private volatile long repliedAtTick = -TICKS_PER_TIMEOUT;
   private volatile long sentAtNanos;
+  private volatile int lastBatchSize;
+  private volatile long fastestNanos = Long.MAX_VALUE;
 
   // Only the watchdog uses these.
   private CompletableFuture<?> heartbeat = CompletableFuture.completedFuture(null);
@@ -114,20 +123,26 @@ final class Lane {
         && (inFlight == 0
             || (mayOverlap
                 && inFlight < MAX_CALLS
-                && System.nanoTime() - sentAtNanos > OVERLAP_AFTER_NANOS));
+                && System.nanoTime() - sentAtNanos
+                    > (fastestNanos > FAR_NANOS
+                        ? OVERLAP_FAR_AFTER_NANOS
+                        : OVERLAP_NEAR_AFTER_NANOS)));
   }
 
   private void sendWaiting() {
     List<Request> batch = new ArrayList<>();
     int taken = 0;
-    for (int charges = 0; charges < Call.MAX_CHARGES; taken++) {
+    int half = Math.max(SMALLEST_HALF, (waitingCount.get() + lastBatchSize + 1) / 2);
+    for (int charges = 0;
+        charges < Call.MAX_CHARGES && (cluster || fastestNanos > FAR_NANOS || taken < half);
+        taken++) {
       Request request = waiting.poll();
       if (request == null) {
         break;
       }
       if (!request.isDone()) {
         batch.add(request);
-        charges += request.keyNames.length;
+        charges += request.charges.size();
       }
     }
     waitingCount.addAndGet(-taken);
@@ -148,28 +163,39 @@ final class Lane {
   private void call(List<Request> batch) {
     callCount.incrementAndGet();
     calls.add(batch);
+    long start = sentAtNanos;
     CompletableFuture<Boolean> answered;
     try {
       StoreFailure failed = failure.get();
       answered =
-          failed != null ? CompletableFuture.failedFuture(failed) : exchange.send(link, batch);
+          failed != null
+              ? CompletableFuture.failedFuture(failed)
+              : exchange.send(link, batch, () -> landed(batch, start));
     } catch (RuntimeException e) {
       answered = CompletableFuture.failedFuture(e);
     }
     answered.whenComplete((done, problem) -> ended(batch, done, problem));
   }
 
+  /** Redis has replied, so the next call may go. */
+  private void landed(List<Request> batch, long sentAt) {
+    fastestNanos = Math.min(fastestNanos, System.nanoTime() - sentAt);
+    repliedAtTick = ticks.get();
+    lastBatchSize = batch.size();
+    callCount.decrementAndGet();
+    pump(false);
+  }
+
   private void ended(List<Request> batch, Boolean answered, @Nullable Throwable problem) {
     if (problem != null) {
       fail(problem, batch.get(0));
-    } else {
-      repliedAtTick = ticks.get();
-      if (!answered) {
-        toRetry.addAll(batch);
-      }
+    } else if (!answered) {
+      toRetry.addAll(batch);
     }
     calls.remove(batch);
-    callCount.decrementAndGet();
+    if (problem != null) {
+      callCount.decrementAndGet();
+    }
     pump(false);
   }
 

@@ -34,7 +34,7 @@ public final class RedisStore implements RateLimitStore, AutoCloseable {
   private static final Duration WARM_UP = Duration.ofMillis(500);
   private static final int WARM_UP_ROUNDS = 20;
   private static final int WARM_UP_KEYS = 32;
-  private static final int MAX_RULES_PER_REQUEST = 1000;
+  private static final int MAX_RULES_PER_REQUEST = 500;
 
   /** Stands in for a rule whose answer was not needed, because another is known to refuse. */
   private static final Decision NOT_ASKED = Decision.UNLIMITED;
@@ -74,7 +74,7 @@ public final class RedisStore implements RateLimitStore, AutoCloseable {
             Objects.requireNonNullElse(settings.clock(), System::currentTimeMillis),
             settings.localRefusals());
     cluster = driver.topology() != null;
-    exchanges = () -> new Exchange(script, refusals, settings, latencyNanos);
+    exchanges = () -> new Exchange(script, names, refusals, settings, latencyNanos);
     parts =
         new Shard.Parts(
             driver,
@@ -92,7 +92,7 @@ public final class RedisStore implements RateLimitStore, AutoCloseable {
 
   private Request probe(Keyspace keyspace, String key) {
     var charge = new Charge(keyspace, key, Quota.of(1, 1), 0, false);
-    return new Request(Request.Operation.PROBE, List.of(charge), names, 0);
+    return new Request(Request.Operation.PROBE, List.of(charge), 0);
   }
 
   /** Loads the client's classes outside any lane, where that would look like a silent Redis. */
@@ -149,11 +149,11 @@ public final class RedisStore implements RateLimitStore, AutoCloseable {
 
   @Override
   public CompletableFuture<List<Decision>> acquire(List<Charge> charges) {
-    Assert.isTrue(charges.size() <= MAX_RULES_PER_REQUEST, "Over 1,000 rules match one request");
+    Assert.isTrue(charges.size() <= MAX_RULES_PER_REQUEST, "Over 500 rules match one request");
     List<Decision> known = knownRefusal(charges);
     return known != null
         ? CompletableFuture.completedFuture(known)
-        : submit(new Request(Request.Operation.ACQUIRE, charges, names, 0));
+        : submit(new Request(Request.Operation.ACQUIRE, charges, 0));
   }
 
   /** A request that takes nothing is a question, and gets a fresh answer. */
@@ -175,12 +175,12 @@ public final class RedisStore implements RateLimitStore, AutoCloseable {
 
   @Override
   public CompletableFuture<?> refund(Charge charge, long receipt) {
-    return restore(new Request(Request.Operation.REFUND, List.of(charge), names, receipt), charge);
+    return restore(new Request(Request.Operation.REFUND, List.of(charge), receipt), charge);
   }
 
   @Override
   public CompletableFuture<?> reset(Charge charge) {
-    return restore(new Request(Request.Operation.RESET, List.of(charge), names, 0), charge);
+    return restore(new Request(Request.Operation.RESET, List.of(charge), 0), charge);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored")

@@ -25,20 +25,16 @@ final class Request extends CompletableFuture<List<Decision>> {
 
   final Operation operation;
   final List<Charge> charges;
-  final String[] keyNames;
+
   final long receipt;
 
   /** The lane's tick when this request arrived. */
   long arrivedAt;
 
-  Request(Operation operation, List<Charge> charges, KeyNames names, long receipt) {
+  Request(Operation operation, List<Charge> charges, long receipt) {
     this.operation = operation;
     this.charges = charges;
     this.receipt = receipt;
-    keyNames = new String[charges.size()];
-    for (int i = 0; i < keyNames.length; i++) {
-      keyNames[i] = names.of(charges.get(i));
-    }
   }
 
   /** The client's key, which in a Cluster all the charges share. */

@@ -34,7 +34,8 @@ final class Shards implements AutoCloseable {
     String owner =
         cluster == null
             ? null
-            : cluster.ownerOf(ClusterSlotHashUtil.calculateSlot(request.keyNames[0]));
+            : cluster.ownerOf(
+                ClusterSlotHashUtil.calculateSlot(KeyNames.hashTagOf(request.clientKey())));
     return owner != null ? owner : ONLY;
   }
 

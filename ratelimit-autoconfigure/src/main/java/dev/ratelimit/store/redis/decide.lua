@@ -23,25 +23,19 @@ local function mul_div(a, b, divisor)
   return (high - carry) / divisor * 32768 + (product - rest) / divisor, rest
 end
 
+-- An empty array that need not grow step by step.
+local function room(size)
+  return { unpack(KEYS, -size, -1) }
+end
+
 -- Only the algorithms that a batch uses are built.
 local function build_algorithm(number)
   --[[ALGORITHMS]]
 end
 
--- One that cannot be built fails the requests that use it.
-local function algorithm_or_failure(number)
-  local ok, built = pcall(build_algorithm, number)
-  if ok and type(built) == 'table' then
-    return built
-  end
-  return { decode = function() error(ok and 'The Lua of an algorithm returns no table' or built, 0) end }
-end
-
-local TAKE, CHECK, REFUND, RESET = 1, 2, 3, 4
-local FITS, REFUSED, NEVER_FITS, FAILED = 0, 1, 2, 3
-
 local keys, argument = KEYS, ARGV[1]
-local args = { unpack_bytes('<' .. string.rep('d', #argument / 8), argument) }
+local finish = #argument / 8
+local args = { unpack_bytes('<' .. string.rep('d', finish), argument) }
 local time = call('TIME')
 local redis_now = time[1] * 1000 + floor(time[2] / 1000)
 if redis_now > args[1] then
@@ -49,162 +43,157 @@ if redis_now > args[1] then
 end
 local now, min_ttl = args[2] >= 0 and args[2] or redis_now, args[3]
 
-local algorithms, quotas, reads_whole = {}, {}, true
-local at = 5
+-- Terms are a quota and what is asked under it. Most charges of a batch share theirs.
+local TAKE, CHECK, REFUND, RESET = 1, 2, 3, 4
+local algorithms, terms, reads_whole = {}, {}, true
+local start = 5
 for i = 1, args[4] do
-  local algorithm = algorithms[args[at]] or algorithm_or_failure(args[at])
-  algorithms[args[at]] = algorithm
-  reads_whole = reads_whole and not algorithm.read
-  quotas[i] = { algorithm = algorithm, limit = args[at + 1], window = args[at + 2], burst = args[at + 3], max_wait = args[at + 4] }
-  at = at + 5
+  local number, limit, window, burst, max_wait, operation, cost, extra = unpack(args, start, start + 7)
+  local algorithm = algorithms[number]
+  if not algorithm then
+    local ok, built = pcall(build_algorithm, number)
+    -- One that cannot be built fails the requests that use it.
+    algorithm = ok and type(built) == 'table' and built
+      or { decode = function() error(ok and 'The Lua of an algorithm returns no table' or built, 0) end }
+    algorithm.decode = algorithm.decode or function(raw) return raw and cmsgpack.unpack(raw) or {} end
+    algorithms[number], reads_whole = algorithm, reads_whole and not algorithm.read
+  end
+  terms[i] = { limit = limit, window = window, burst = burst, max_wait = max_wait,
+    algorithm = algorithm, operation = operation, cost = cost, extra = extra }
+  start = start + 8
 end
 
 local values = reads_whole and call('MGET', unpack(keys))
-local states, writers, ttls = {}, {}, {}
-local reply, replied = { redis_now, now }, 2
-
-local function decode(algorithm, raw, key)
-  if algorithm.decode then
-    return algorithm.decode(raw, keys[key])
-  end
-  return raw and cmsgpack.unpack(raw) or {}
-end
+local replied = 2 + 2 * (finish - start + 1)
+local reply, states, writers, ttls = room(replied), room(#keys), room(#keys), room(#keys)
 
 local function load(algorithm, key)
   local s
   if values then
-    s = decode(algorithm, values[key], key)
-  elseif algorithm.read then
-    s = algorithm.read(keys[key])
+    s = algorithm.decode(values[key], keys[key])
   else
-    s = decode(algorithm, call('GET', keys[key]), key)
+    s = algorithm.read and algorithm.read(keys[key]) or algorithm.decode(call('GET', keys[key]), keys[key])
   end
   states[key] = s
   return s
 end
 
--- The twin of MemoryStore.decide. Each charge is { operation, key, quota, cost, receipt or count }.
--- Adding 0 to an algorithm's answer fails this request, and not the batch, if it is no number.
-local function acquire(first, last)
-  local all_fit, out = true, replied
-  for i = first, last, 5 do
-    local key, q, cost = args[i + 1], quotas[args[i + 2]], args[i + 3]
-    local algorithm = q.algorithm
-    local s = states[key] or load(algorithm, key)
-    local status, remaining, wait, steady = FITS, algorithm.available(s, q, now), 0, 0
-    if cost > q.burst or q.limit == 0 then
-      status, wait, all_fit = NEVER_FITS, q.window, false
-    elseif cost > remaining then
-      wait = algorithm.millis_until(s, q, now, cost)
-      if wait > 0 then
+-- How long until a charge fits, and its status: 0 fits, 1 refused, 2 never fits.
+local function wait_for(s, q, available)
+  if q.cost > q.burst or q.limit == 0 then
+    return q.window, 2
+  end
+  local wait = q.cost > available and q.algorithm.millis_until(s, q, now, q.cost) or 0
+  return wait, wait > 0 and 1 or 0
+end
+
+-- The twin of MemoryStore.decide, for the requests from `first` on. Adding 0 to an algorithm's answer
+-- raises an error here, and not in the reply, if it is no number.
+local first, last = start, nil
+local function decide()
+  local args, reply, states, writers, ttls, now = args, reply, states, writers, ttls, now
+  local number, q, algorithm, operation, cost, available, take, delay
+  local all_fit, out = true, 2 * (first - start) + 3
+  last = 0
+  for i = first, finish, 2 do
+    local key = args[i]
+    if args[i + 1] ~= number then
+      number = args[i + 1]
+      q = terms[number]
+      algorithm, operation, cost = q.algorithm, q.operation, q.cost
+      available, take, delay = algorithm.available, algorithm.take, algorithm.delay
+    end
+    if i > last then
+      first, last, all_fit = i, i, true
+      if operation <= CHECK and q.extra > 1 then
+        last = i + 2 * q.extra - 2
+        for j = i, last, 2 do
+          local other = terms[args[j + 1]]
+          local s = states[args[j]] or load(other.algorithm, args[j])
+          all_fit = all_fit and wait_for(s, other, other.algorithm.available(s, other, now)) == 0
+        end
+      end
+    end
+    local status, wait, remaining, reset, receipt = 0, 0, 0, 0, 0
+    if operation <= CHECK then
+      local s = states[key] or load(algorithm, key)
+      remaining = available(s, q, now) + 0
+      if cost > remaining or cost == 0 then
+        wait, status = wait_for(s, q, remaining)
+      end
+      if status == 1 then
         -- How long this very refusal stays true, so that it can be repeated without asking.
-        steady = cost == remaining + 1 and wait or algorithm.millis_until(s, q, now, remaining + 1) + 0
-        status, all_fit = REFUSED, false
+        receipt = cost == remaining + 1 and wait or algorithm.millis_until(s, q, now, remaining + 1) + 0
+      elseif delay and status == 0 and cost > 0 then
+        wait = delay(s, q, now)
       end
-    end
-    if status == FITS and cost > 0 and algorithm.delay then
-      wait = algorithm.delay(s, q, now) + 0
-    end
-    reply[out + 1], reply[out + 2], reply[out + 3], reply[out + 4], reply[out + 5] = status, remaining, wait, 0, steady
-    out = out + 5
-  end
-  out = replied
-  for i = first, last, 5 do
-    local key, q, cost = args[i + 1], quotas[args[i + 2]], args[i + 3]
-    local algorithm, s = q.algorithm, states[key]
-    local takes = all_fit and args[i] == TAKE and cost > 0
-    if takes then
-      reply[out + 5] = (algorithm.take(s, q, now, cost) or 0) + 0
-      local remaining = reply[out + 2] - cost
-      reply[out + 2] = remaining > 0 and remaining or 0
-    end
-    local reset = algorithm.millis_until(s, q, now, q.burst) + 0
-    reply[out + 4] = reset
-    if takes then
+      if status == 0 and all_fit and operation == TAKE and cost > 0 then
+        receipt, reset = take(s, q, now, cost)
+        receipt, remaining = (receipt or 0) + 0, remaining > cost and remaining - cost or 0
+        reset = reset and reset - now or algorithm.millis_until(s, q, now, q.burst) + 0
+        writers[key], ttls[key] = algorithm, reset
+      else
+        reset = algorithm.millis_until(s, q, now, q.burst) + 0
+      end
+    elseif operation <= RESET then
+      if operation == REFUND then
+        local s = states[key] or load(algorithm, key)
+        algorithm.give_back(s, q, now, cost, q.extra)
+        reset = algorithm.millis_until(s, q, now, q.burst)
+      end
+      states[key] = reset < 1 and algorithm.decode(false, keys[key]) or states[key]
       writers[key], ttls[key] = algorithm, reset
+    else
+      ttls[key] = 0
     end
-    out = out + 5
+    reply[out], reply[out + 1], reply[out + 2], reply[out + 3] = 4 * wait + status, remaining, reset, receipt
+    out = out + 4
   end
+  first = finish + 1
 end
 
-local function refund(i)
-  local key, q = args[i + 1], quotas[args[i + 2]]
-  local algorithm = q.algorithm
-  local s = states[key] or load(algorithm, key)
-  algorithm.give_back(s, q, now, args[i + 3], args[i + 4])
-  writers[key], ttls[key] = algorithm, algorithm.millis_until(s, q, now, q.burst) + 0
-  if ttls[key] < 1 then
-    states[key] = decode(algorithm, false, key)
-  end
-end
-
-local function reset(i)
-  local key, algorithm = args[i + 1], quotas[args[i + 2]].algorithm
-  states[key], writers[key], ttls[key] = decode(algorithm, false, key), algorithm, 0
-end
-
-local failure, start, finish = '', at, #argument / 8
-
-local function note(problem)
-  failure = type(problem) == 'table' and problem.err or tostring(problem)
-end
-
-while at <= finish do
-  local operation, charges, ok, problem = args[at], 1, true, nil
-  -- A fault in one algorithm, or one damaged value, fails its own request and no other.
-  if operation <= CHECK then
-    charges = args[at + 4]
-    ok, problem = pcall(acquire, at, at + 5 * charges - 5)
-  elseif operation <= RESET then
-    ok, problem = pcall(operation == REFUND and refund or reset, at)
-  else
-    -- A probe writes, since a full or read-only Redis still answers reads.
-    call('SET', keys[args[at + 1]], '', 'PX', '1')
-    call('DEL', keys[args[at + 1]])
-  end
-  if operation > CHECK or not ok then
-    for i = replied + 1, replied + 5 * charges do
-      reply[i] = ok and 0 or FAILED
+-- A fault in one algorithm, or one damaged value, fails its own request (status 3) and no other.
+local failure = ''
+while first <= finish do
+  local ok, problem = pcall(decide)
+  if not ok then
+    for out = 2 * (first - start) + 3, 2 * (last - start) + 6 do
+      reply[out] = 3
     end
-    if not ok then
-      note(problem)
-    end
-  end
-  at, replied = at + 5 * charges, replied + 5 * charges
-end
-
--- A state that cannot be stored fails the requests on its key. The first status speaks for a request.
-local function fail_requests_on(key)
-  local first = start
-  while first <= finish do
-    local after = first + 5 * (args[first] <= CHECK and args[first + 4] or 1)
-    for i = first, after - 5, 5 do
-      if args[i + 1] == key then
-        reply[first - start + 3] = FAILED
-      end
-    end
-    first = after
+    first, failure = last + 2, problem
   end
 end
 
-local ttl_texts = {}
+local pcall, type, format, last_ttl, ttl_text = pcall, type, string.format, nil, nil
 for key = 1, #keys do
   local algorithm, ttl = writers[key], ttls[key]
-  if ttl and ttl < 1 then
-    call('DEL', keys[key])
-  elseif ttl then
-    local ttl_text = ttl_texts[ttl] or text(max(ttl, min_ttl))
-    ttl_texts[ttl] = ttl_text
+  if algorithm and ttl >= 1 then
+    if ttl ~= last_ttl then
+      last_ttl, ttl_text = ttl, format('%d', ttl > min_ttl and ttl or min_ttl)
+    end
     local ok, value, offset = pcall(algorithm.encode or cmsgpack.pack, states[key])
     if not ok or type(value) ~= 'string' then
-      note(ok and 'The encode of an algorithm returns no string' or value)
-      fail_requests_on(key)
+      failure = ok and 'The encode of an algorithm returns no string' or value
+      for i = start, finish, 2 do
+        if args[i] == key then
+          reply[2 * (i - start) + 3] = 3
+        end
+      end
     elseif offset then
       call('SETRANGE', keys[key], text(offset), value)
       call('PEXPIRE', keys[key], ttl_text)
     else
       call('SET', keys[key], value, 'PX', ttl_text)
     end
+  elseif ttl then
+    if not algorithm then
+      -- A probe writes, since a full or read-only Redis still answers reads.
+      call('SET', keys[key], '', 'PX', '1')
+    end
+    call('DEL', keys[key])
   end
 end
-return pack_bytes('<' .. string.rep('d', replied), unpack(reply, 1, replied)) .. failure
+
+reply[1], reply[2] = redis_now, now
+return pack_bytes('<' .. string.rep('d', replied), unpack(reply, 1, replied))
+  .. (type(failure) == 'table' and failure.err or tostring(failure))

@@ -53,7 +53,7 @@ class ClusterTest {
   }
 
   private static String keyName(Instance app, String client) {
-    return new KeyNames("any").of(app.chargeOf("minute", client, 1));
+    return KeyNames.hashTagOf(app.chargeOf("minute", client, 1).key());
   }
 
   /** The clients whose keys are on the given node, and the others. */
