@@ -18,7 +18,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
+import org.springframework.beans.factory.FactoryBean;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.MethodClassKey;
 import org.springframework.core.env.Environment;
@@ -57,9 +61,44 @@ public final class AnnotatedMethods {
       if (type != null && !type.getName().startsWith("org.springframework.")) {
         Class<?> user = ClassUtils.getUserClass(type);
         checkProxyable(user);
-        methodsOf(user).forEach(method -> usesOf(method, user));
+        List<Method> methods = methodsOf(user).toList();
+        methods.forEach(method -> usesOf(method, user));
+        if (!methods.isEmpty()) {
+          checkProxied(beans, name, user);
+        }
       }
     }
+  }
+
+  /** Only a bean that a post-processor needs is at fault: a test's mock has no proxy either. */
+  private static void checkProxied(
+      ConfigurableListableBeanFactory beans, String name, Class<?> type) {
+    Object bean = beans.getSingleton(name);
+    if (bean == null || bean instanceof FactoryBean || isLimited(bean)) {
+      return;
+    }
+    List<String> needing = new ArrayList<>(List.of(name));
+    for (int i = 0; i < needing.size(); i++) {
+      Object each = beans.getSingleton(needing.get(i));
+      if (each instanceof BeanPostProcessor || each instanceof BeanFactoryPostProcessor) {
+        throw new InvalidConfigurationException(
+            "@RateLimited on " + type.getName(),
+            null,
+            "calls cannot be intercepted, because the bean is created too early, for the"
+                + " post-processor '"
+                + needing.get(i)
+                + "'",
+            "a bean that post-processors take only through @Lazy or an ObjectProvider");
+      }
+      Stream.of(beans.getDependentBeans(needing.get(i)))
+          .filter(dependent -> !needing.contains(dependent))
+          .forEach(needing::add);
+    }
+  }
+
+  private static boolean isLimited(Object bean) {
+    return bean instanceof Advised advised
+        && Stream.of(advised.getAdvisors()).anyMatch(LimitingAdvisor.class::isInstance);
   }
 
   /** In a fixed order, so that overloads get the same rule names on every instance. */

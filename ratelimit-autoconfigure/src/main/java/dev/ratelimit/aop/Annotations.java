@@ -8,6 +8,7 @@ import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotationPredicates;
@@ -94,11 +95,28 @@ final class Annotations {
   private static boolean isCoveredByClass(Method method, Class<?> type) {
     if (Modifier.isPrivate(method.getModifiers())
         || Modifier.isStatic(method.getModifiers())
-        || ReflectionUtils.isObjectMethod(method)) {
+        || ReflectionUtils.isObjectMethod(method)
+        || (!type.isInterface() && isSprings(method, type))) {
       return false;
     }
     return !search(type).isPresent(CONTROLLER)
         || search(method).isPresent(MAPPING)
         || search(method).isPresent(EXCHANGE);
+  }
+
+  /** Whether a Spring type above the annotation declares the method, as for a callback. */
+  private static boolean isSprings(Method method, Class<?> type) {
+    if (type.getName().startsWith("org.springframework.") && nearest(type).isEmpty()) {
+      return ReflectionUtils.findMethod(type, method.getName(), method.getParameterTypes()) != null
+          || Stream.of(type.getMethods()).anyMatch(own -> isImplementedBy(own, method));
+    }
+    return Stream.concat(Stream.ofNullable(type.getSuperclass()), Stream.of(type.getInterfaces()))
+        .anyMatch(parent -> isSprings(method, parent));
+  }
+
+  /** Also through a bridge, as with a listener for one type of event. */
+  private static boolean isImplementedBy(Method declared, Method method) {
+    return declared.getName().equals(method.getName())
+        && AopUtils.getMostSpecificMethod(declared, method.getDeclaringClass()).equals(method);
   }
 }

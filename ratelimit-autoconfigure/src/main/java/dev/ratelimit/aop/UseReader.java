@@ -75,7 +75,7 @@ final class UseReader {
         own.put("key", key);
       }
       var text = new RuleText(ownName.get(), origin, own);
-      Rule rule = factory.create(text, methodId + key, formula != null ? key : null);
+      Rule rule = factory.create(text, methodId + key, formula != null ? formula.toString() : null);
       return List.of(new Use(method, rule.name(), rule, null, formula, cost, parameters));
     }
     List<Use> uses = new ArrayList<>();

@@ -87,6 +87,7 @@ final class LimiterConfiguration {
       Algorithms algorithms,
       Stores stores,
       ObjectProvider<Meters> meters,
+      ObjectProvider<OwnFilters> filters,
       ListableBeanFactory beans) {
     RateLimitProperties properties = settings.properties();
     return new RuleFactory(
@@ -95,7 +96,7 @@ final class LimiterConfiguration {
         new KeySources(
             properties.clientIdHeader(),
             settings.addresses(),
-            beans.containsBean(SECURITY_FILTER),
+            beans.containsBean(SECURITY_FILTER) || filters.stream().anyMatch(OwnFilters::present),
             beans),
         stores,
         meters.getIfAvailable(() -> Meters.NONE)::tallyOf);

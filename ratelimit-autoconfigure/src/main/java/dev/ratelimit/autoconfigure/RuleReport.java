@@ -2,9 +2,12 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.aop.AnnotatedMethods;
 import dev.ratelimit.limiter.Visit;
+import dev.ratelimit.rule.Count;
 import dev.ratelimit.rule.Rule;
+import dev.ratelimit.rule.RuleSet;
 import dev.ratelimit.rule.RuleSummary;
 import dev.ratelimit.rule.RuleText;
+import dev.ratelimit.web.Routes;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -13,6 +16,7 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.core.env.Environment;
+import org.springframework.http.server.PathContainer;
 import org.springframework.util.StringUtils;
 
 /** Logs the store and each rule, and warns of whatever would otherwise be idle unnoticed. */
@@ -24,16 +28,22 @@ final class RuleReport {
   private final String store;
   private final boolean servlet;
   private final boolean secured;
+  private final boolean ownKeyPrefix;
   private final String contextPath;
+  private final String servletPath;
 
   RuleReport(ListableBeanFactory beans, Environment environment) {
     annotated = beans.getBean(AnnotatedMethods.class);
     store = beans.getBean(Stores.class).defaultName();
     servlet = beans.getBeanNamesForType(Visit.Finder.class).length > 0;
     secured = beans.containsBean(LimiterConfiguration.SECURITY_FILTER);
-    contextPath =
-        StringUtils.trimTrailingCharacter(
-            environment.getProperty("server.servlet.context-path", ""), '/');
+    ownKeyPrefix = beans.getBean(Settings.class).hasOwnRedisKeyPrefix();
+    contextPath = pathOf(environment, "server.servlet.context-path");
+    servletPath = pathOf(environment, "spring.mvc.servlet.path");
+  }
+
+  private static String pathOf(Environment environment, String property) {
+    return StringUtils.trimTrailingCharacter(environment.getProperty(property, ""), '/');
   }
 
   void log(List<RuleText> texts) {
@@ -41,6 +51,12 @@ final class RuleReport {
     log.info("Rate limiting with the %s store and %d rule(s)".formatted(store, rules.size()));
     if (rules.isEmpty()) {
       log.warn("Nothing is limited: add rules under ratelimit.rules, or use @RateLimited");
+    }
+    if (!ownKeyPrefix
+        && rules.stream().anyMatch(rule -> rule.placement().name().startsWith("redis"))) {
+      log.warn(
+          "Neither spring.application.name nor ratelimit.redis.key-prefix is set, so rules share"
+              + " their quotas with those of the same name in any such application on this Redis");
     }
     Set<String> leased =
         texts.stream()
@@ -53,6 +69,9 @@ final class RuleReport {
       summary.remove("name");
       if (!methods.isEmpty()) {
         summary.put("annotated", methods);
+      }
+      if (secured && !rule.scope().paths().isEmpty()) {
+        summary.put("decided", (rule.needsUser() ? "after" : "before") + " Spring Security");
       }
       log.info("Rule '" + rule.name() + "': " + summary);
       if (leased.contains(rule.name()) && rule.placement().local()) {
@@ -74,11 +93,15 @@ final class RuleReport {
       warn(rule, "has paths, but this is not a servlet application");
       return;
     }
-    for (String path : rule.scope().paths()) {
-      if (!contextPath.isEmpty() && (path + "/").startsWith(contextPath + "/")) {
-        warn(
-            rule, "has the path " + path + ", but paths leave out the context path " + contextPath);
-      }
+    checkPrefix(rule, "the context path", contextPath);
+    checkPrefix(rule, "Spring MVC's servlet path", servletPath);
+    if (secured && rule.needsUser() && (rule.count() == Count.FAILURES || coversLogin(rule))) {
+      warn(
+          rule,
+          ("is decided after Spring Security, because its '%s' may read the user, so it sees no"
+                  + " form login and no bad credentials. To limit those, use a rule with 'key:"
+                  + " ip-address', no tiers, and no bean, attribute or user in 'when' or 'cost'")
+              .formatted(rule.settingThatNeedsUser()));
     }
     if (!secured
         && (rule.key().toString().contains("user-id") || "role".equals(rule.limits().tierBy()))) {
@@ -87,6 +110,19 @@ final class RuleReport {
           "reads the user, but Spring Security is not set up. A request without a principal is"
               + " limited by its address, and has no role");
     }
+  }
+
+  private static void checkPrefix(Rule rule, String name, String prefix) {
+    for (String path : rule.scope().paths()) {
+      if (!prefix.isEmpty() && (path + "/").startsWith(prefix + "/")) {
+        warn(rule, "has the path " + path + ", but paths leave out " + name + " " + prefix);
+      }
+    }
+  }
+
+  private static boolean coversLogin(Rule rule) {
+    var routes = new Routes(new RuleSet(List.of(rule)));
+    return !routes.match("POST", PathContainer.parsePath("/login")).isEmpty();
   }
 
   private static void warn(Rule rule, String problem) {

@@ -10,10 +10,13 @@ import dev.ratelimit.web.RateLimitFilter;
 import dev.ratelimit.web.RefusalResolver;
 import dev.ratelimit.web.Refusals;
 import dev.ratelimit.web.Visits;
+import jakarta.servlet.Filter;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.boot.web.servlet.AbstractFilterRegistrationBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -26,12 +29,26 @@ import org.springframework.util.function.SingletonSupplier;
 final class ServletConfiguration {
 
   @Bean
-  Visits rateLimitVisits(Settings settings, Rules rules, LimiterHolder holder) {
+  OwnFilters rateLimitOwnFilters(ConfigurableListableBeanFactory beans) {
+    return OwnFilters.among(beans, Filter.class, AbstractFilterRegistrationBean.class);
+  }
+
+  @Bean
+  Visits rateLimitVisits(Settings settings, Rules rules, LimiterHolder holder, BeanFactory beans) {
+    if (beans.containsBean("undertowServletWebServerFactory")) {
+      settings.rejectUndertowsForwarding();
+    }
     var clients =
         new ClientAddresses(
             settings.trustedProxies(), settings.forwardedHeader(), settings.bootForwards());
     var headers = new QuotaHeaders(settings.properties().headers());
-    return new Visits(rules, holder.limiter(), clients, settings.addresses(), headers);
+    return new Visits(
+        rules,
+        holder.limiter(),
+        clients,
+        settings.addresses(),
+        headers,
+        beans.containsBean(LimiterConfiguration.SECURITY_FILTER));
   }
 
   @Bean
@@ -44,17 +61,14 @@ final class ServletConfiguration {
   @Bean
   @Lazy(false) // checks the path patterns
   RateLimitFilter rateLimitFilterBeforeSecurity(
-      Settings settings, Visits visits, Refusals refusals, BeanFactory beans) {
+      Settings settings, Visits visits, Refusals refusals) {
     return RateLimitFilter.beforeSecurity(
-        visits,
-        refusals,
-        settings.securityFilterOrder(),
-        beans.containsBean(LimiterConfiguration.SECURITY_FILTER));
+        visits, refusals, settings.properties().clientIdHeader(), settings.securityFilterOrder());
   }
 
   @Bean
-  RateLimitFilter rateLimitFilterAfterSecurity(Refusals refusals) {
-    return RateLimitFilter.afterSecurity(refusals);
+  RateLimitFilter rateLimitFilterAfterSecurity(Settings settings, Refusals refusals) {
+    return RateLimitFilter.afterSecurity(refusals, settings.properties().clientIdHeader());
   }
 
   @Configuration(proxyBeanMethods = false)

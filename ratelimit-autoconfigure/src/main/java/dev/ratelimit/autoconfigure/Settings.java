@@ -3,6 +3,7 @@ package dev.ratelimit.autoconfigure;
 import dev.ratelimit.internal.Names;
 import dev.ratelimit.rule.AddressRange;
 import dev.ratelimit.rule.Addresses;
+import dev.ratelimit.rule.InvalidConfigurationException;
 import dev.ratelimit.web.ForwardedHeader;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
@@ -17,6 +18,7 @@ record Settings(RateLimitProperties properties, Environment environment) {
   private static final int VIRTUAL_THREADS_WAITING = 10_000;
   private static final int SERVER_THREADS = 200;
   private static final int SECURITY_FILTER_ORDER = -100;
+  private static final String BOOT_3_STRATEGY = "server.forward-headers-strategy";
 
   Addresses addresses() {
     return new Addresses(
@@ -29,10 +31,23 @@ record Settings(RateLimitProperties properties, Environment environment) {
 
   /** Boot 4.2 renamed the property; unset, it is on wherever Boot detects a cloud platform. */
   boolean bootForwards() {
-    String strategy =
-        text(
-            "server.request.header.forwarded.strategy",
-            text("server.forward-headers-strategy", ""));
+    return forwards(text("server.request.header.forwarded.strategy", text(BOOT_3_STRATEGY, "")));
+  }
+
+  /** Undertow, which only Boot 3 has, puts the leftmost forwarded entry in place of the peer. */
+  void rejectUndertowsForwarding() {
+    String strategy = text(BOOT_3_STRATEGY, "");
+    if (forwards(strategy) && !strategy.equalsIgnoreCase("framework")) {
+      throw new InvalidConfigurationException(
+          BOOT_3_STRATEGY,
+          "native",
+          "on Undertow this strategy, the default on a cloud platform such as Kubernetes, lets a"
+              + " caller pick its own address",
+          "framework, or none");
+    }
+  }
+
+  private boolean forwards(String strategy) {
     CloudPlatform platform = CloudPlatform.getActive(environment);
     return strategy.isEmpty()
         ? platform != null && platform.isUsingForwardHeaders()
@@ -60,6 +75,10 @@ record Settings(RateLimitProperties properties, Environment environment) {
 
   int securityFilterOrder() {
     return number("spring.security.filter.order", SECURITY_FILTER_ORDER);
+  }
+
+  boolean hasOwnRedisKeyPrefix() {
+    return properties.redis().keyPrefix() != null || !text("spring.application.name", "").isEmpty();
   }
 
   String redisKeyPrefix() {

@@ -39,6 +39,7 @@ public final class Formula {
 
   private static final ThrottledLog log = new ThrottledLog(Formula.class);
   private static final String SERVLET_REQUEST = "jakarta.servlet.http.HttpServletRequest";
+  private static final Pattern LITERAL = Pattern.compile("('[^']*')+|(\"[^\"]*\")+");
   private static final Pattern READS_USER =
       Pattern.compile("(?i)principal|remoteUser|userInRole|authType|attribute|security|@\\w");
 
@@ -163,8 +164,9 @@ public final class Formula {
     return READS_USER.matcher(toString()).find();
   }
 
+  /** Without its quoted texts, which may be secrets from placeholders. */
   @Override
   public String toString() {
-    return expression.getExpressionString();
+    return LITERAL.matcher(expression.getExpressionString()).replaceAll("'***'");
   }
 }

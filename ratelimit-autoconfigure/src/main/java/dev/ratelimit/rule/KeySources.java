@@ -13,11 +13,14 @@ import org.springframework.util.function.SingletonSupplier;
  *
  * @param clientIdHeader the header that carries an API key
  * @param addresses how addresses become clients
- * @param secured whether Spring Security authenticates requests
+ * @param mayAuthenticate whether any filter may give a request a user
  * @param beans where resolvers are found
  */
 public record KeySources(
-    String clientIdHeader, Addresses addresses, boolean secured, ListableBeanFactory beans) {
+    String clientIdHeader,
+    Addresses addresses,
+    boolean mayAuthenticate,
+    ListableBeanFactory beans) {
 
   static final String FORMS =
       "ip-address, user-id, client-id, global, header:NAME, param:NAME, cookie:NAME,"
@@ -47,7 +50,7 @@ public record KeySources(
     return switch (kind) {
       case "ipaddress" -> new SingleSource.Address(addresses);
       case "userid" -> new SingleSource("user-id", true, Caller::user);
-      case "clientid" -> new SingleSource.ClientId(clientIdHeader, addresses, secured);
+      case "clientid" -> new SingleSource.ClientId(clientIdHeader, addresses, mayAuthenticate);
       case "global" -> new SingleSource.Global(Names.canonical(rule));
       case "header:" -> new SingleSource("header:" + name, false, caller -> caller.header(name));
       case "param:" -> new SingleSource("param:" + name, false, caller -> caller.parameter(name));

@@ -30,6 +30,16 @@ public final class Limits {
     }
   }
 
+  /** What the names of the tiers stand for. */
+  enum Naming {
+    /** Groups of callers, in any spelling. */
+    GROUPS,
+    /** Single callers, spelt exactly: another spelling is another key, with a quota of its own. */
+    CALLERS,
+    /** The same, by a value that may be an API key. */
+    SECRETS
+  }
+
   private final String rule;
   private final Quota base;
   private final boolean hasBurst;
@@ -42,6 +52,7 @@ public final class Limits {
   private final @Nullable SingleSource tierBy;
 
   private final boolean keyIsTier;
+  private final Naming naming;
 
   Limits(
       String rule,
@@ -50,7 +61,8 @@ public final class Limits {
       @Nullable Supplier<LimitResolver> resolver,
       List<Tier> tiers,
       @Nullable SingleSource tierBy,
-      boolean keyIsTier) {
+      boolean keyIsTier,
+      Naming naming) {
     this.rule = rule;
     this.base = base;
     this.hasBurst = hasBurst;
@@ -58,6 +70,7 @@ public final class Limits {
     this.tiers = tiers.stream().sorted(Comparator.comparingLong(Tier::limit).reversed()).toList();
     this.tierBy = tierBy;
     this.keyIsTier = keyIsTier;
+    this.naming = naming;
   }
 
   /** The rule's own quota. */
@@ -94,10 +107,10 @@ public final class Limits {
 
   private @Nullable Tier tierOf(String key, @Nullable Caller caller) {
     if (caller == null) {
-      return keyIsTier ? named(key.replaceFirst("^\0user:", "")) : null;
+      return keyIsTier ? named(SingleSource.tierOfKey(key)) : null;
     }
     if (tierBy != null) {
-      return named(tierBy.valueOf(caller));
+      return named(tierBy.tierOf(caller));
     }
     for (Tier tier : tiers) {
       if (caller.hasRole(tier.upperCaseName()) || caller.hasRole(tier.name())) {
@@ -110,7 +123,9 @@ public final class Limits {
   /** Punctuation counts here: the user "a.b" is not the user "ab". */
   private @Nullable Tier named(@Nullable String name) {
     for (Tier tier : tiers) {
-      if (tier.name().equalsIgnoreCase(name) || tier.upperCaseName().equalsIgnoreCase(name)) {
+      if (naming == Naming.GROUPS
+          ? tier.name().equalsIgnoreCase(name) || tier.upperCaseName().equalsIgnoreCase(name)
+          : tier.name().equals(name)) {
         return tier;
       }
     }
@@ -130,11 +145,13 @@ public final class Limits {
     return tiers.isEmpty() ? null : tierBy == null ? "role" : tierBy.toString();
   }
 
-  /** Each tier's limit, for people to read. */
+  /** Each tier's limit, for people to read. Secret names give way to numbers. */
   public Map<String, String> tiers() {
     Map<String, String> limits = new LinkedHashMap<>();
-    tiers.forEach(
-        tier -> limits.put(tier.name(), tier.quota() == null ? "unlimited" : "" + tier.limit()));
+    for (Tier tier : tiers) {
+      String name = naming == Naming.SECRETS ? "#" + (limits.size() + 1) : tier.name();
+      limits.put(name, tier.quota() == null ? "unlimited" : "" + tier.limit());
+    }
     return limits;
   }
 }

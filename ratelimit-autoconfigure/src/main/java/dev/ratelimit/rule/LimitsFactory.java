@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.util.function.SingletonSupplier;
@@ -56,7 +57,22 @@ final class LimitsFactory {
         resolver,
         tiers,
         source,
-        source != null && source.toString().equals(key.toString()));
+        source != null && source.toString().equals(key.toString()),
+        source == null ? Limits.Naming.GROUPS : naming(source.toString(), key));
+  }
+
+  private Limits.Naming naming(String tierBy, KeySource key) {
+    boolean namesCallers =
+        Stream.concat(
+                Stream.of("client-id", "header:" + keySources.clientIdHeader()),
+                Stream.of(key.toString().split(",", -1)))
+            .anyMatch(tierBy::equalsIgnoreCase);
+    if (!namesCallers) {
+      return Limits.Naming.GROUPS;
+    }
+    return tierBy.matches("client-id|(header|param|cookie):.*")
+        ? Limits.Naming.SECRETS
+        : Limits.Naming.CALLERS;
   }
 
   private @Nullable SingleSource tierSource(RuleText text, String spec) {

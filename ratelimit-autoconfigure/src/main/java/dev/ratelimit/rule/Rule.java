@@ -45,10 +45,21 @@ public record Rule(
 
   /** Whether the rule must wait until the request is authenticated. */
   public boolean needsUser() {
-    return key.needsUser()
-        || limits.needsUser()
-        || (cost.formula() != null && cost.formula().needsUser())
-        || (scope.when() != null && scope.when().needsUser());
+    return settingThatNeedsUser() != null;
+  }
+
+  /** The first setting that makes it wait, if any does. */
+  public @Nullable String settingThatNeedsUser() {
+    if (key.needsUser()) {
+      return "key";
+    }
+    if (limits.needsUser()) {
+      return "tier-by";
+    }
+    if (cost.formula() != null && cost.formula().needsUser()) {
+      return "cost";
+    }
+    return scope.when() != null && scope.when().needsUser() ? "when" : null;
   }
 
   /** The path variables that the key and the tier are read from. */

@@ -1,6 +1,7 @@
 package dev.ratelimit.rule;
 
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -15,11 +16,13 @@ import org.jspecify.annotations.Nullable;
 public record Scope(
     List<String> paths, List<String> excludePaths, Set<String> methods, @Nullable Formula when) {
 
-  /** HEAD runs GET handlers, so a GET rule covers it. */
+  /** HEAD runs GET handlers, so a GET rule covers it. Spring may read "post" as POST. */
   public boolean coversMethod(String method) {
-    return methods.isEmpty()
-        || methods.contains(method)
-        || (method.equals("HEAD") && methods.contains("GET"));
+    if (methods.isEmpty() || methods.contains(method)) {
+      return true;
+    }
+    String upperCase = method.toUpperCase(Locale.ROOT);
+    return methods.contains(upperCase) || (upperCase.equals("HEAD") && methods.contains("GET"));
   }
 
   /** Only a plain "false" lets a request off: a condition that throws does not. */

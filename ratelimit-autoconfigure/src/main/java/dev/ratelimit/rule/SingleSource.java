@@ -22,7 +22,33 @@ class SingleSource extends KeySource {
   /** Null if the value is missing or blank. */
   final @Nullable String valueOf(Caller caller) {
     String value = reader.apply(caller);
-    return value == null || value.isBlank() ? null : value.strip();
+    if (value == null) {
+      return null;
+    }
+    int start = 0;
+    int end = value.length();
+    while (start < end && isPadding(value.charAt(start))) {
+      start++;
+    }
+    while (start < end && isPadding(value.charAt(end - 1))) {
+      end--;
+    }
+    return start == end ? null : value.substring(start, end);
+  }
+
+  /** What either trim() or strip() removes, since the application may use either on a name. */
+  private static boolean isPadding(char c) {
+    return c <= ' ' || Character.isWhitespace(c);
+  }
+
+  /** The name of the caller's tier. */
+  @Nullable String tierOf(Caller caller) {
+    return valueOf(caller);
+  }
+
+  /** The name of a key's tier. Only a real user reads as {@code user:NAME}. */
+  static String tierOfKey(String key) {
+    return key.startsWith(TAG + "user:") ? key.substring(TAG.length()) : key;
   }
 
   @Override
@@ -72,11 +98,13 @@ class SingleSource extends KeySource {
     private final Addresses addresses;
 
     ClientId(String header, Addresses addresses, boolean needsUser) {
-      super(
-          "client-id",
-          needsUser,
-          caller -> caller.user() != null ? caller.user() : caller.header(header));
+      super("client-id", needsUser, caller -> caller.header(header));
       this.addresses = addresses;
+    }
+
+    @Override
+    String tierOf(Caller caller) {
+      return tierOfKey(keyOf(caller));
     }
 
     @Override

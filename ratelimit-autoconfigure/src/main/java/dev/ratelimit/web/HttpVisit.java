@@ -10,6 +10,7 @@ import dev.ratelimit.rule.Rule;
 import dev.ratelimit.rule.Rules;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletRequestWrapper;
 import jakarta.servlet.http.Cookie;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
+import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.servlet.HandlerMapping;
 import org.springframework.web.util.WebUtils;
@@ -57,6 +59,21 @@ final class HttpVisit implements Visit {
 
   static @Nullable HttpVisit of(ServletRequest request) {
     return (HttpVisit) request.getAttribute(ATTRIBUTE);
+  }
+
+  /** Throws IllegalStateException if the request is over. */
+  static @Nullable HttpVisit of(RequestAttributes attributes) {
+    return (HttpVisit) attributes.getAttribute(ATTRIBUTE, RequestAttributes.SCOPE_REQUEST);
+  }
+
+  /** Takes up the thread's request, which outside Spring MVC dates from before authentication. */
+  void resume(HttpServletRequest held, @Nullable HttpServletResponse heldResponse) {
+    if (!(request instanceof ServletRequestWrapper later && later.isWrapperFor(held))) {
+      continueWith(held, heldResponse);
+    }
+    if (visits.secured()) {
+      request = AuthenticatedRequest.of(request);
+    }
   }
 
   /** Takes up the latest wrappers, which know the user. */

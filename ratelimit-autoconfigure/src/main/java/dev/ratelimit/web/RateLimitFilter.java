@@ -27,20 +27,22 @@ import org.springframework.web.filter.RequestContextFilter;
 public abstract sealed class RateLimitFilter implements Filter, Ordered {
 
   private final Refusals refusals;
+  private final String clientIdHeader;
 
-  private RateLimitFilter(Refusals refusals) {
+  private RateLimitFilter(Refusals refusals, String clientIdHeader) {
     this.refusals = refusals;
+    this.clientIdHeader = clientIdHeader;
   }
 
   /** The place before Spring Security, whose own order is given. */
   public static RateLimitFilter beforeSecurity(
-      Visits visits, Refusals refusals, int securityOrder, boolean secured) {
-    return new BeforeSecurity(visits, refusals, securityOrder, secured);
+      Visits visits, Refusals refusals, String clientIdHeader, int securityOrder) {
+    return new BeforeSecurity(visits, refusals, clientIdHeader, securityOrder);
   }
 
   /** The place after authentication. */
-  public static RateLimitFilter afterSecurity(Refusals refusals) {
-    return new AfterSecurity(refusals);
+  public static RateLimitFilter afterSecurity(Refusals refusals, String clientIdHeader) {
+    return new AfterSecurity(refusals, clientIdHeader);
   }
 
   @Override
@@ -57,9 +59,11 @@ public abstract sealed class RateLimitFilter implements Filter, Ordered {
   }
 
   /** A browser's preflight has no credentials. One that has could guess passwords for free. */
-  private static boolean isPreflight(HttpServletRequest request) {
+  private boolean isPreflight(HttpServletRequest request) {
     return CorsUtils.isPreFlightRequest(request)
-        && request.getHeader(HttpHeaders.AUTHORIZATION) == null;
+        && request.getHeader(HttpHeaders.AUTHORIZATION) == null
+        && request.getHeader(HttpHeaders.COOKIE) == null
+        && request.getHeader(clientIdHeader) == null;
   }
 
   /** Goes on with a request that is not limited. */
@@ -97,10 +101,10 @@ public abstract sealed class RateLimitFilter implements Filter, Ordered {
     private final boolean secured;
     private final SingletonSupplier<Rules.View<Routes>> routes;
 
-    BeforeSecurity(Visits visits, Refusals refusals, int securityOrder, boolean secured) {
-      super(refusals);
+    BeforeSecurity(Visits visits, Refusals refusals, String clientIdHeader, int securityOrder) {
+      super(refusals, clientIdHeader);
       this.visits = visits;
-      this.secured = secured;
+      secured = visits.secured();
       order = Math.max(securityOrder, HIGHEST_PRECEDENCE + 1) - 1;
       // Not yet: filters are built early, and the routes ask the application's KeyResolver beans.
       routes = SingletonSupplier.of(() -> visits.rules().derive(Routes::new));
@@ -148,7 +152,8 @@ public abstract sealed class RateLimitFilter implements Filter, Ordered {
       } finally {
         HttpVisit visit = HttpVisit.of(request);
         if (visit != null && visit.ledger().awaitsOutcome()) {
-          boolean securedPost = secured && !matches.isEmpty() && request.getMethod().equals("POST");
+          boolean securedPost =
+              secured && !matches.isEmpty() && request.getMethod().equalsIgnoreCase("POST");
           new Settlement(visit, response, securedPost).settleWhenDone(request, threw);
         }
       }
@@ -164,8 +169,8 @@ public abstract sealed class RateLimitFilter implements Filter, Ordered {
 
   private static final class AfterSecurity extends RateLimitFilter {
 
-    AfterSecurity(Refusals refusals) {
-      super(refusals);
+    AfterSecurity(Refusals refusals, String clientIdHeader) {
+      super(refusals, clientIdHeader);
     }
 
     @Override

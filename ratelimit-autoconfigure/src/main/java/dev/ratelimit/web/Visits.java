@@ -17,13 +17,15 @@ import org.springframework.web.context.request.ServletRequestAttributes;
  * @param clients finds a request's address
  * @param addresses turns an address into a client
  * @param headers writes the quota headers
+ * @param secured whether Spring Security authenticates requests
  */
 public record Visits(
     Rules rules,
     Limiter limiter,
     ClientAddresses clients,
     Addresses addresses,
-    QuotaHeaders headers)
+    QuotaHeaders headers,
+    boolean secured)
     implements Visit.Finder {
 
   HttpVisit open(HttpServletRequest request, Rules.Snapshot snapshot) {
@@ -36,11 +38,17 @@ public record Visits(
         instanceof ServletRequestAttributes current)) {
       return null;
     }
-    HttpVisit visit = HttpVisit.of(current.getRequest());
+    HttpVisit visit;
+    try {
+      visit = HttpVisit.of(current);
+    } catch (IllegalStateException finished) {
+      // A TaskDecorator has carried the attributes past the end of their request.
+      return null;
+    }
     if (visit == null) {
       visit = open(current.getRequest(), rules.current());
     }
-    visit.continueWith(current.getRequest(), current.getResponse());
+    visit.resume(current.getRequest(), current.getResponse());
     return visit;
   }
 }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.rule.InvalidConfigurationException;
+import dev.ratelimit.testsupport.SharedRedis;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.SpringApplication;
@@ -15,6 +16,7 @@ import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.test.context.runner.WebApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 @ExtendWith(OutputCaptureExtension.class)
 class StartUpLogTest {
@@ -75,6 +77,74 @@ class StartUpLogTest {
         .contains("has the path /shop/api/**, but paths leave out the context path /shop")
         .contains("reads the user, but Spring Security is not set up")
         .doesNotContain("has the path /shopping");
+  }
+
+  @Test
+  void warnsOfTheServletPath(CapturedOutput log) {
+    start(
+        Setup.with(yaml("ratelimit.rules.api: { limit: 1, window: 1, paths: /mvc/a }"))
+            .withPropertyValues("spring.mvc.servlet.path=/mvc"));
+    assertThat(log).contains("has the path /mvc/a, but paths leave out Spring MVC's servlet path");
+  }
+
+  @Test
+  void warnsOfRedisKeysWithNoPrefixOfTheirOwn(CapturedOutput log) {
+    WebApplicationContextRunner runner =
+        Setup.with(yaml("ratelimit.rules.api: { limit: 1, window: 1, paths: /a, store: redis }"))
+            .withBean(
+                LettuceConnectionFactory.class,
+                () -> new LettuceConnectionFactory(SharedRedis.host(), SharedRedis.port()));
+    start(runner.withPropertyValues("spring.application.name=shop"));
+    start(runner.withPropertyValues("ratelimit.redis.key-prefix=shop"));
+    assertThat(log).doesNotContain("Neither spring.application.name");
+    start(runner);
+    assertThat(log).contains("Neither spring.application.name nor ratelimit.redis.key-prefix");
+  }
+
+  @Test
+  void givesEachRulesPlaceAndWarnsOfOneThatMissesLogins(CapturedOutput log) {
+    start(
+        Setup.with(
+                yaml(
+                    """
+                    ratelimit.rules:
+                      text: { limit: 1, window: 1, paths: /login, when: "#request.queryString != 'security'" }
+                      bean: { limit: 1, window: 1, paths: /login, when: "@office.equals(#request)" }
+                      failed: { limit: 1, window: 1, paths: /api, key: user-id, count: failures }
+                      user: { limit: 1, window: 1, paths: /api, key: user-id }
+                    """))
+            .withBean("office", Object.class)
+            .withBean(LimiterConfiguration.SECURITY_FILTER, Object.class));
+    assertThat(log.toString())
+        .containsPattern("Rule 'text': .*decided=before Spring Security")
+        .containsPattern("Rule 'user': .*decided=after Spring Security")
+        .contains("Rule 'bean' is decided after Spring Security, because its 'when'")
+        .contains("Rule 'failed' is decided after Spring Security, because its 'key'")
+        .doesNotContain("Rule 'text' is", "Rule 'user' is");
+  }
+
+  static class Signed {
+    @RateLimited(limit = 1, window = "1s", key = "#p0 + '${token}'")
+    void call(String name) {}
+  }
+
+  @Test
+  void showsNoApiKeyAndNoQuotedText(CapturedOutput log) {
+    start(
+        Setup.with(
+                yaml(
+                    """
+                    token: s3cret
+                    ratelimit.rules:
+                      a: { limit: 1, window: 1, key: client-id, tier-by: client-id, tiers.s3cret.limit: 2 }
+                      b: { limit: 1, window: 1, key: "param:k", tier-by: "param:k", tiers.s3cret.limit: 2 }
+                      c: { limit: 1, window: 1, tier-by: "header:Plan", tiers.pro.limit: 2 }
+                      d: { limit: 1, window: 1, when: "#request.queryString != 'it''s ${token}'" }
+                    """))
+            .withBean(Signed.class));
+    assertThat(log)
+        .contains("tiers={#1=2}", "tiers={pro=2}", "when=#request.queryString != '***',")
+        .doesNotContain("s3cret");
   }
 
   @Test
