@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.ratelimit.KeyResolver;
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.it.RunningApp;
+import dev.ratelimit.rule.Rules;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -113,6 +114,11 @@ class KeySourcesTest {
     assertThat(status("/pair", "A", "x%2Cy", "B", "z")).isEqualTo(200);
     assertThat(status("/pair", "A", "x")).isEqualTo(200);
     assertThat(status("/pair", "B", "x")).isEqualTo(200);
+  }
+
+  @Test
+  void bootsOwnFiltersDoNotMakeClientIdWait() {
+    assertThat(app.bean(Rules.class).current().rules().find("client").needsUser()).isFalse();
   }
 
   @Test

@@ -4,6 +4,7 @@ import static dev.ratelimit.it.web.Accounts.basic;
 import static dev.ratelimit.it.web.Site.rule;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ratelimit.RateLimited;
 import dev.ratelimit.it.RunningApp;
 import dev.ratelimit.testsupport.Poll;
 import jakarta.servlet.Filter;
@@ -38,9 +39,25 @@ class SecurityTest {
 
   @RegisterExtension
   static final Apps<String> apps =
-      new Apps<>(settings -> Site.secured(RULES + settings, Accounts.class, Chain.class));
+      new Apps<>(
+          settings -> Site.secured(RULES + settings, Accounts.class, Chain.class, Reports.class));
+
+  static class Reports {
+    @RateLimited("user")
+    void write() {}
+  }
 
   static class Chain {
+    @Bean
+    Filter reporting(Reports reports) {
+      return (request, response, chain) -> {
+        if (request.getParameter("report") != null) {
+          reports.write();
+        }
+        chain.doFilter(request, response);
+      };
+    }
+
     @Bean
     SecurityFilterChain chain(HttpSecurity http, AuthenticationConfiguration configuration)
         throws Exception {
@@ -126,6 +143,15 @@ class SecurityTest {
     assertThat(app.get("/client", AUTHORIZATION, ann, "X-API-Key", "2").statusCode())
         .isEqualTo(429);
     assertThat(Site.remaining(app, "client", "user:ann")).isZero();
+  }
+
+  @Test
+  void aBeanCalledFromALaterFilterKnowsTheUser() {
+    RunningApp app = app(REDIS);
+    for (String user : List.of("ann", "bob")) {
+      assertThat(app.statuses(2, "/other?report=1", AUTHORIZATION, basic(user, "secret")))
+          .containsExactly(200, 429);
+    }
   }
 
   @Test
