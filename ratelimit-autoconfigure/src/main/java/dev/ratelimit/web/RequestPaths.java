@@ -22,11 +22,16 @@ final class RequestPaths {
   private RequestPaths() {}
 
   static List<Routes.Match> match(Routes routes, HttpServletRequest request) {
+    String uri = request.getRequestURI();
+    boolean plain = isPlain(uri);
+    if (plain
+        && !routes.mayMatch(uri, request.getContextPath().length())
+        && !isUnderMvcPrefix(request)) {
+      return List.of();
+    }
     String method = request.getMethod();
     List<Routes.Match> matches = routes.match(method, written(request));
-    return isPlain(request.getRequestURI())
-        ? matches
-        : routes.match(method, resolved(request), matches);
+    return plain ? matches : routes.match(method, resolved(request), matches);
   }
 
   static boolean isForMvc(HttpServletRequest request) {
@@ -61,11 +66,14 @@ final class RequestPaths {
     }
   }
 
+  private static boolean isUnderMvcPrefix(HttpServletRequest request) {
+    return request.getHttpServletMapping().getMappingMatch() == MappingMatch.PATH
+        && isForMvc(request);
+  }
+
   private static PathContainer resolved(HttpServletRequest request) {
-    boolean underMvcPrefix =
-        isForMvc(request) && request.getHttpServletMapping().getMappingMatch() == MappingMatch.PATH;
     String path =
-        (underMvcPrefix ? "" : request.getServletPath())
+        (isUnderMvcPrefix(request) ? "" : request.getServletPath())
             + Objects.requireNonNullElse(request.getPathInfo(), "");
     return path.isEmpty()
         ? ROOT

@@ -96,6 +96,20 @@ public final class Routes {
     return root.routes.isEmpty() && root.children.isEmpty();
   }
 
+  /**
+   * False if no pattern can match the unencoded path that starts at {@code from}. Parses nothing.
+   */
+  boolean mayMatch(String uri, int from) {
+    Node node = root;
+    for (int slash = from; node != null && node.routes.isEmpty() && slash < uri.length(); ) {
+      int next = uri.indexOf('/', slash + 1);
+      int end = next < 0 ? uri.length() : next;
+      node = node.children.get(uri.substring(slash + 1, end));
+      slash = end;
+    }
+    return node != null && !node.routes.isEmpty();
+  }
+
   /** The rules for a request, each once. Their {@code when} conditions are not yet applied. */
   public List<Match> match(String method, PathContainer path) {
     return match(method, path, List.of());
