@@ -48,7 +48,6 @@ final class Lane {
   /** A Redis that has never answered faster than this is far away, and idle while calls travel. */
   private static final long FAR_NANOS = 250_000;
 
-  private static final long OVERLAP_FAR_AFTER_NANOS = 50_000;
   private static final long OVERLAP_NEAR_AFTER_NANOS = 1_000_000;
 
   private final Link link;
@@ -123,10 +122,11 @@ final class Lane {
         && (inFlight == 0
             || (mayOverlap
                 && inFlight < MAX_CALLS
-                && System.nanoTime() - sentAtNanos
-                    > (fastestNanos > FAR_NANOS
-                        ? OVERLAP_FAR_AFTER_NANOS
-                        : OVERLAP_NEAR_AFTER_NANOS)));
+                && (isFar() || System.nanoTime() - sentAtNanos > OVERLAP_NEAR_AFTER_NANOS)));
+  }
+
+  private boolean isFar() {
+    return fastestNanos > FAR_NANOS;
   }
 
   private void sendWaiting() {
@@ -134,7 +134,7 @@ final class Lane {
     int taken = 0;
     int half = Math.max(SMALLEST_HALF, (waitingCount.get() + lastBatchSize + 1) / 2);
     for (int charges = 0;
-        charges < Call.MAX_CHARGES && (cluster || fastestNanos > FAR_NANOS || taken < half);
+        charges < Call.MAX_CHARGES && (cluster || isFar() || taken < half);
         taken++) {
       Request request = waiting.poll();
       if (request == null) {
@@ -197,13 +197,19 @@ final class Lane {
       callCount.decrementAndGet();
     }
     pump(false);
+    if (isFar() && mayCall(true)) {
+      link.elsewhere(() -> pump(true));
+    }
   }
 
   /** Ends the wait of every request whose time is up. */
   void tick() {
     boolean stalled = sending.get() || exchange.isAnswering() || !heartbeat.isDone();
-    stalledTicks = stalled ? stalledTicks + 1 : 0;
-    if (stalled && stalledTicks < MAX_STALLED_TICKS) {
+    if (repliedAtTick == ticks.get() || callCount.get() == 0) {
+      stalledTicks = stalled ? stalledTicks : 0;
+    }
+    // One allowance for a whole silence, however often the process stalls during it.
+    if (stalled && stalledTicks++ < MAX_STALLED_TICKS) {
       return;
     }
     long now = ticks.incrementAndGet();

@@ -40,6 +40,11 @@ final class Link {
     return driver.heartbeat();
   }
 
+  /** Runs a task off the client's own threads. */
+  void elsewhere(Runnable task) {
+    connector.execute(task);
+  }
+
   CompletableFuture<byte[]> send(Call call) {
     return send(call, connection, false, true);
   }
