@@ -26,6 +26,7 @@ import org.redisson.api.RRateLimiter;
 import org.redisson.api.RateType;
 import org.redisson.api.RedissonClient;
 import org.redisson.config.Config;
+import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.data.redis.core.script.RedisScript;
@@ -143,7 +144,12 @@ final class Peers {
 
   /** One script call per request, as teams write by hand. */
   private static Contestant script(Workload workload) {
-    var factory = new LettuceConnectionFactory(HOST, workload.port());
+    String nodes = workload.get("cluster", "");
+    var factory =
+        nodes.isEmpty()
+            ? new LettuceConnectionFactory(HOST, workload.port())
+            : new LettuceConnectionFactory(
+                new RedisClusterConfiguration(List.of(nodes.split(",", -1))));
     factory.start();
     var redis = new StringRedisTemplate(factory);
     RedisScript<Long> script =

@@ -71,7 +71,8 @@ final class Survey {
     if (wanted.test("Survey: Cluster")) {
       try (RedisCluster cluster = RedisCluster.start()) {
         Workload sharded = REDIS.with("cluster=" + String.join(",", cluster.nodes()));
-        measure("Cluster", sharded, "keys=10000");
+        measure("Cluster", sharded, "who=ours");
+        measure("Cluster", sharded, "who=script");
         measure("Cluster", sharded, "keys=1");
       }
     }

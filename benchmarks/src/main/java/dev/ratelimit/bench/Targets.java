@@ -1,8 +1,13 @@
 package dev.ratelimit.bench;
 
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.openjdk.jmh.runner.RunnerException;
 import org.springframework.util.StringUtils;
 
@@ -13,16 +18,26 @@ record Targets(JmhRunner runner, Predicate<String> wanted) {
   private static final String DEFAULT = "sliding-window";
 
   void run() throws RunnerException {
+    // The rows with many keys vary most from one JVM to the next, so they take several rounds.
     String inMemory = "bucket4j bucket4j-synchronized resilience4j";
-    compare("Memory, 100,000 keys, 2 threads", "keys=100000 threads=2", inMemory, 4, 3);
+    compare("Memory, 100,000 keys, 2 threads", "keys=100000 threads=2 rounds=3", inMemory, 4, 3);
     compare("Memory, 1 key, 1 thread", "keys=1", inMemory, 1.25, 1.25);
     String redis = "store=redis threads=64 ";
     compare(
-        "Redis, 10,000 keys, 64 threads", redis + "keys=10000", "script bucket4j redisson", 2, 1.6);
+        "Redis, 10,000 keys, 64 threads",
+        redis + "keys=10000 rounds=3",
+        "script bucket4j redisson",
+        2,
+        1.6);
     compare("Redis, 1 key, 64 threads", redis, "bucket4j-batching script redisson", 1.5, 1.5);
     compare("Redis, 1 thread", "store=redis keys=10000 warmup=5", "ping script bucket4j", 0.9, 0.9);
-    compare("Redis, 1 key, 64 threads, lease", redis + "lease=100000", "bucket4j-delaying", 10, 10);
-    compare("Redis, flood on an exhausted key", redis + "flood", "script", 20, 20);
+    compare(
+        "Redis, 1 key, 64 threads, lease",
+        redis + "lease=100000 warmup=5",
+        "bucket4j-delaying",
+        10,
+        10);
+    compare("Redis, flood on an exhausted key", redis + "flood warmup=5", "script", 20, 20);
   }
 
   private void compare(
@@ -34,18 +49,30 @@ record Targets(JmhRunner runner, Predicate<String> wanted) {
     var workload = new Workload(words);
     Table.heading(
         title, "Contestant", "Decisions/s", "× best peer", "Target", "Redis µs", "Script calls");
-    double best = 0;
-    for (String peer : StringUtils.tokenizeToStringArray(peers, " ")) {
-      JmhRunner.Figures figures = runner.measure(workload.with("who=" + peer));
-      best = Math.max(best, figures.perSecond());
-      row(peer, workload, figures, "", "");
+    List<String> others = List.of(StringUtils.tokenizeToStringArray(peers, " "));
+    Map<String, List<JmhRunner.Figures>> runs = new LinkedHashMap<>();
+    for (int round = 0; round < workload.number("rounds", 1); round++) {
+      for (String who : Stream.concat(others.stream(), Stream.of(BUCKET, DEFAULT)).toList()) {
+        runs.computeIfAbsent(who, none -> new ArrayList<>())
+            .add(
+                runner.measure(
+                    workload.with((others.contains(who) ? "who=" : "algorithm=") + who)));
+      }
     }
-    for (String algorithm : List.of(BUCKET, DEFAULT)) {
-      JmhRunner.Figures figures = runner.measure(workload.with("algorithm=" + algorithm));
-      double target = algorithm.equals(BUCKET) ? bucketTarget : defaultTarget;
-      double ratio = figures.perSecond() / best;
-      String verdict = target + (ratio >= target ? ", met" : ", missed");
-      row("ours, " + algorithm, workload, figures, Table.number(ratio), verdict);
+    double best = 0;
+    for (var each : runs.entrySet()) {
+      String who = each.getKey();
+      each.getValue().sort(Comparator.comparingDouble(JmhRunner.Figures::perSecond));
+      JmhRunner.Figures median = each.getValue().get(each.getValue().size() / 2);
+      if (others.contains(who)) {
+        best = Math.max(best, median.perSecond());
+        row(who, workload, median, "", "");
+      } else {
+        double target = who.equals(BUCKET) ? bucketTarget : defaultTarget;
+        double ratio = median.perSecond() / best;
+        String verdict = target + (ratio >= target ? ", met" : ", missed");
+        row("ours, " + who, workload, median, Table.number(ratio), verdict);
+      }
     }
   }
 
