@@ -88,7 +88,15 @@ record OverHttp(RedisProcess redis, Predicate<String> wanted) {
     command.addAll(JmhRunner.JVM);
     command.addAll(List.of("-Xms1g", "-Xmx1g", "-cp", System.getProperty("java.class.path")));
     command.add(Server.class.getName());
-    command.add("key=client-id port=" + redis.port() + " http=" + port + " " + words);
+    command.add(
+        "key=header:"
+            + Server.KEY_HEADER
+            + " port="
+            + redis.port()
+            + " http="
+            + port
+            + " "
+            + words);
     return new Entrant(
         name, port, new ProcessBuilder(command).inheritIO().start(), new ArrayList<>());
   }

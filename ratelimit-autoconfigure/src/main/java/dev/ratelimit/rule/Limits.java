@@ -146,7 +146,7 @@ public final class Limits {
   }
 
   /** Each tier's limit, for people to read. Secret names give way to numbers. */
-  public Map<String, String> tiers() {
+  Map<String, String> tiers() {
     Map<String, String> limits = new LinkedHashMap<>();
     for (Tier tier : tiers) {
       String name = naming == Naming.SECRETS ? "#" + (limits.size() + 1) : tier.name();

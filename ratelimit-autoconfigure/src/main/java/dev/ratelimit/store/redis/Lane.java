@@ -12,43 +12,15 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The requests for one shard, on one link, until that link fails.
- *
- * <p>There is no timer and no sending thread. A lone request goes at once, and what queues during a
- * call goes as the next, before the callers of the last are woken. A crowd is sent in halves, so
- * that Redis works on one while the other runs. On a slow network a few calls overlap, so that a
- * request waits for one round trip and not two.
- *
- * <p>Deadlines are counted in the ticks of a watchdog rather than read from a clock. A tick counts
- * only if this process is waiting for Redis alone: no thread is sending or handing out answers, and
- * the client's threads have had a turn since the last. So a pause or a busy machine is not mistaken
- * for an outage.
- */
+/** The requests for one shard, on one link, until that link fails. It has no thread of its own. */
 final class Lane {
 
-  static final int TICKS_PER_TIMEOUT = 25;
-
-  /** Extra ticks for the probes at start-up, which keep no request waiting. */
-  private static final int WARM_UP_GRACE = 8 * TICKS_PER_TIMEOUT;
-
-  /** Ends the waits even if the application has blocked the client's threads for good. */
-  private static final int MAX_STALLED_TICKS = 20 * TICKS_PER_TIMEOUT;
-
   private static final int MAX_WAITING = 16_384;
-  private static final int MAX_CALLS = 8;
-  private static final int SMALLEST_HALF = 16;
-
-  /** A Redis that has never answered faster than this is far away, and idle while calls travel. */
-  private static final long FAR_NANOS = 250_000;
-
-  private static final long OVERLAP_NEAR_AFTER_NANOS = 1_000_000;
 
   private final Link link;
   private final Exchange exchange;
@@ -62,15 +34,8 @@ final class Lane {
   private final AtomicInteger callCount = new AtomicInteger();
   private final AtomicBoolean sending = new AtomicBoolean();
   private final AtomicReference<@Nullable StoreFailure> failure = new AtomicReference<>();
-  private final AtomicLong ticks = new AtomicLong();
-  private volatile long repliedAtTick = -TICKS_PER_TIMEOUT;
-  private volatile long sentAtNanos;
-  private volatile int lastBatchSize;
-  private volatile long fastestNanos = Long.MAX_VALUE;
-
-  // Only the watchdog uses these.
-  private CompletableFuture<?> heartbeat = CompletableFuture.completedFuture(null);
-  private long stalledTicks;
+  private final Batching batching = new Batching();
+  private final Deadlines deadlines;
 
   /** Tells {@code onFailure}, once, the cause and a request that met it. */
   Lane(Link link, Exchange exchange, boolean cluster, BiConsumer<Throwable, Request> onFailure) {
@@ -78,6 +43,7 @@ final class Lane {
     this.exchange = exchange;
     this.cluster = cluster;
     this.onFailure = onFailure;
+    deadlines = new Deadlines(link::heartbeat);
   }
 
   void submit(Request request) {
@@ -86,8 +52,7 @@ final class Lane {
       request.completeExceptionally(failed != null ? failed : StoreFailure.overload());
       return;
     }
-    request.arrivedAt =
-        ticks.get() + (request.operation == Request.Operation.PROBE ? WARM_UP_GRACE : 0);
+    deadlines.start(request);
     enqueue(request);
     if (failure.get() != null) {
       release();
@@ -118,24 +83,14 @@ final class Lane {
 
   private boolean mayCall(boolean mayOverlap) {
     int inFlight = callCount.get();
-    return !waiting.isEmpty()
-        && (inFlight == 0
-            || (mayOverlap
-                && inFlight < MAX_CALLS
-                && (isFar() || System.nanoTime() - sentAtNanos > OVERLAP_NEAR_AFTER_NANOS)));
-  }
-
-  private boolean isFar() {
-    return fastestNanos > FAR_NANOS;
+    return !waiting.isEmpty() && (inFlight == 0 || (mayOverlap && batching.mayOverlap(inFlight)));
   }
 
   private void sendWaiting() {
     List<Request> batch = new ArrayList<>();
     int taken = 0;
-    int half = Math.max(SMALLEST_HALF, (waitingCount.get() + lastBatchSize + 1) / 2);
-    for (int charges = 0;
-        charges < Call.MAX_CHARGES && (cluster || isFar() || taken < half);
-        taken++) {
+    int most = cluster ? Call.MAX_CHARGES : batching.sizeFor(waitingCount.get());
+    for (int charges = 0; charges < Call.MAX_CHARGES && taken < most; taken++) {
       Request request = waiting.poll();
       if (request == null) {
         break;
@@ -146,7 +101,7 @@ final class Lane {
       }
     }
     waitingCount.addAndGet(-taken);
-    sentAtNanos = System.nanoTime();
+
     if (cluster) {
       // One call may touch one slot, and different clients hardly ever share one.
       Map<String, List<Request>> byClient = new LinkedHashMap<>();
@@ -163,7 +118,7 @@ final class Lane {
   private void call(List<Request> batch) {
     callCount.incrementAndGet();
     calls.add(batch);
-    long start = sentAtNanos;
+    long start = batching.sent();
     CompletableFuture<Boolean> answered;
     try {
       StoreFailure failed = failure.get();
@@ -177,11 +132,10 @@ final class Lane {
     answered.whenComplete((done, problem) -> ended(batch, done, problem));
   }
 
-  /** Redis has replied, so the next call may go. */
+  /** Redis has replied, so the next call may go before these callers are woken. */
   private void landed(List<Request> batch, long sentAt) {
-    fastestNanos = Math.min(fastestNanos, System.nanoTime() - sentAt);
-    repliedAtTick = ticks.get();
-    lastBatchSize = batch.size();
+    batching.replied(batch.size(), sentAt);
+    deadlines.redisReplied();
     callCount.decrementAndGet();
     pump(false);
   }
@@ -197,24 +151,15 @@ final class Lane {
       callCount.decrementAndGet();
     }
     pump(false);
-    if (isFar() && mayCall(true)) {
+    if (batching.isFar() && mayCall(true)) {
       link.elsewhere(() -> pump(true));
     }
   }
 
   /** Ends the wait of every request whose time is up. */
   void tick() {
-    boolean stalled = sending.get() || exchange.isAnswering() || !heartbeat.isDone();
-    if (repliedAtTick == ticks.get() || callCount.get() == 0) {
-      stalledTicks = stalled ? stalledTicks : 0;
-    }
-    // One allowance for a whole silence, however often the process stalls during it.
-    if (stalled && stalledTicks++ < MAX_STALLED_TICKS) {
+    if (!deadlines.tick(sending.get() || exchange.isAnswering(), callCount.get() > 0)) {
       return;
-    }
-    long now = ticks.incrementAndGet();
-    if (!stalled && callCount.get() > 0 && now - repliedAtTick > 1) {
-      heartbeat = link.heartbeat();
     }
     for (int retries = toRetry.size(); retries > 0; retries--) {
       Request request = toRetry.remove();
@@ -222,10 +167,10 @@ final class Lane {
         enqueue(request);
       }
     }
-    boolean silent = now - repliedAtTick > TICKS_PER_TIMEOUT / 2;
+    boolean silent = deadlines.isRedisSilent();
     forEachRequest(
         request -> {
-          if (now - request.arrivedAt >= TICKS_PER_TIMEOUT - 1) {
+          if (deadlines.isOverdue(request)) {
             if (silent) {
               fail(new TimeoutException("Redis did not answer in time"), request);
             } else {
@@ -249,7 +194,8 @@ final class Lane {
     open.forEach(request -> request.exceptionally(failed -> List.of()).join());
   }
 
-  private void fail(Throwable cause, Request witness) {
+  /** One thread at a time, so that no caller learns of an outage before it is reported. */
+  private synchronized void fail(Throwable cause, Request witness) {
     if (close(cause)) {
       onFailure.accept(cause, witness);
     }

@@ -84,7 +84,7 @@ public final class RedisStore implements RateLimitStore, AutoCloseable {
             health,
             timeout,
             key -> probe(probes, key));
-    long tickMicros = Math.max(1, timeout.toNanos() / 1000 / Lane.TICKS_PER_TIMEOUT);
+    long tickMicros = Math.max(1, timeout.toNanos() / 1000 / Deadlines.TICKS_PER_TIMEOUT);
     watchdog = Daemons.repeat("watchdog", tickMicros, this::tick);
     makeFirstContact();
     warmUp();
