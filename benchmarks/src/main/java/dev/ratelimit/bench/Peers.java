@@ -157,7 +157,7 @@ final class Peers {
     String interval = Long.toString(Duration.ofDays(1).toMillis() / workload.refillPerDay());
     String burst = Integer.toString(workload.burst());
     return closing(
-        key -> redis.execute(script, List.of(key), interval, burst) >= 0, factory::destroy);
+        key -> redis.execute(script, List.of("s:" + key), interval, burst) >= 0, factory::destroy);
   }
 
   /** The floor for any round trip. */
