@@ -34,13 +34,19 @@ local function time_at(s, q, level)
   return s[1] + whole - (rest - rest % rate) / rate
 end
 
+-- The debt as `available` last found it. The store asks that just before it charges.
+local used, credit
+
 local bucket = {
   available = function(s, q, now)
-    local left = q.burst - s[3]
-    if now > s[1] and s[3] > 0 then
-      left = left + drained(s[2] > q.limit and s[2] or q.limit, q.window, now - s[1], s[4], s[3])
+    local owed, rest, elapsed = s[3], s[4], now - s[1]
+    if elapsed > 0 and owed > 0 then
+      local paid
+      paid, rest = drained(s[2] > q.limit and s[2] or q.limit, q.window, elapsed, rest, owed)
+      owed = owed - paid
     end
-    return left > 0 and left or 0
+    used, credit = owed, owed > 0 and rest or 0
+    return q.burst > owed and q.burst - owed or 0
   end,
 
   millis_until = function(s, q, now, permits)
@@ -49,11 +55,7 @@ local bucket = {
   end,
 
   take = function(s, q, now, permits)
-    if now > s[1] then
-      drain(s, q, now - s[1])
-      s[1] = now
-    end
-    s[2], s[3] = q.limit, s[3] + permits
+    s[1], s[2], s[3], s[4] = now > s[1] and now or s[1], q.limit, used + permits, credit
     local empty_at = time_at(s, q, 0)
     return empty_at, empty_at
   end,
@@ -79,8 +81,8 @@ local bucket = {
     if not raw then
       return { 0, 0, 0, 0 }
     end
-    local time, limit, used, credit = unpack_bytes(#raw == 12 and '>I6I4I2' or '>I6I4I4I5', raw)
-    return { time, limit, used, #raw == 12 and 0 or credit }
+    local time, limit, owed, rest = unpack_bytes(#raw == 12 and '>I6I4I2' or '>I6I4I4I5', raw)
+    return { time, limit, owed, #raw == 12 and 0 or rest }
   end,
 
   encode = function(s)
@@ -89,7 +91,7 @@ local bucket = {
 }
 
 if paces then
-  local millis_until = bucket.millis_until
+  local available, millis_until = bucket.available, bucket.millis_until
 
   function bucket.delay(s, q, now)
     local wait = time_at(s, q, 0) - now
@@ -97,15 +99,13 @@ if paces then
   end
 
   function bucket.available(s, q, now)
+    local room = available(s, q, now)
     if time_at(s, q, 0) - now > q.max_wait then
       return 0
     end
     -- The queue as the first of these requests would write it, under the present limit.
-    local ahead = { s[1], s[2], s[3], s[4] }
-    drain(ahead, q, now - s[1])
-    local room, span = max(0, q.burst - ahead[3]), max(0, now + q.max_wait - max(s[1], now))
-    local gone = drained(q.limit, q.window, span, ahead[4], ahead[3] + room)
-    return min(room, 1 + max(0, gone - ahead[3]))
+    local span = max(0, now + q.max_wait - max(s[1], now))
+    return min(room, 1 + max(0, drained(q.limit, q.window, span, credit, used + room) - used))
   end
 
   function bucket.millis_until(s, q, now, permits)

@@ -7,7 +7,9 @@ import dev.ratelimit.rule.Outcome;
 import dev.ratelimit.store.RateLimitStore;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
@@ -84,7 +86,11 @@ final class Round {
    */
   @Nullable Refusal conclude(@Nullable Semaphore seats) {
     if (!answered.isDone()) {
-      answered.exceptionally(readBelow -> null).join();
+      try {
+        answered.join();
+      } catch (CompletionException
+          | CancellationException readBelow) { // Each group reads its own failure.
+      }
     }
     Group local = null;
     for (Group group : groups) {

@@ -85,6 +85,8 @@ final class Call {
     byte[][] found = new byte[count][];
     double[] charges = new double[2 * count];
     int at = 0;
+    Terms last = null;
+    int lastNumber = 0;
     for (Request request : requests) {
       for (Charge charge : request.charges) {
         int key = numberOf(new Key(charge.keyspace().id(), charge.key()), keyNumbers);
@@ -92,7 +94,12 @@ final class Call {
           found[key - 1] = names.of(charge, digests);
         }
         charges[at++] = key;
-        charges[at++] = numberOf(Terms.of(request, charge), termsNumbers);
+        Terms terms = Terms.of(request, charge);
+        if (!terms.equals(last)) {
+          last = terms;
+          lastNumber = numberOf(terms, termsNumbers);
+        }
+        charges[at++] = lastNumber;
       }
     }
     keys = Arrays.copyOf(found, keyNumbers.size());
@@ -100,7 +107,7 @@ final class Call {
     argument = new byte[Double.BYTES * (4 + Terms.FIELDS * termsNumbers.size() + charges.length)];
     DoubleBuffer out = doubles(argument);
     put(out, notAfter, now, minTtl, termsNumbers.size());
-    termsNumbers.keySet().forEach(terms -> terms.write(out, script));
+    termsNumbers.keySet().forEach(each -> each.write(out, script));
     out.put(charges);
   }
 

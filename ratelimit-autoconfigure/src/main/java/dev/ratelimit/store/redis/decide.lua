@@ -116,7 +116,11 @@ local function decide()
     end
     local status, wait, remaining, reset, receipt = 0, 0, 0, 0, 0
     if operation <= CHECK then
-      local s = states[key] or load(algorithm, key)
+      local s = states[key]
+      if not s then
+        s = values and algorithm.decode(values[key], keys[key]) or load(algorithm, key)
+        states[key] = s
+      end
       remaining = available(s, q, now) + 0
       if cost > remaining or cost == 0 then
         wait, status = wait_for(s, q, remaining)
