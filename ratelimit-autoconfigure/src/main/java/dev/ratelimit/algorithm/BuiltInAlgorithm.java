@@ -7,33 +7,31 @@ import java.util.function.Supplier;
 public enum BuiltInAlgorithm implements Algorithm {
 
   /** Never more than the limit in any span of one window, in about 32 entries a key. */
-  SLIDING_WINDOW(SlidingLog.Bounded::new, "sliding-log", "local slices = 32"),
+  SLIDING_WINDOW(SlidingLog.Bounded::new, "local slices = 32", "sliding-log"),
 
   /** The same promise, exact at any limit; state grows with the limit. */
-  SLIDING_WINDOW_LOG(SlidingLog::new, "sliding-log", "local slices = false"),
+  SLIDING_WINDOW_LOG(SlidingLog::new, "local slices = false", "sliding-log", "paged-log"),
 
   /** An estimate from two epoch-aligned counters. */
-  SLIDING_WINDOW_COUNTER(SlidingCounter::new, "sliding-counter", ""),
+  SLIDING_WINDOW_COUNTER(SlidingCounter::new, "", "sliding-counter"),
 
   /** One counter per epoch-aligned window. */
-  FIXED_WINDOW(FixedWindow::new, "fixed-window", ""),
+  FIXED_WINDOW(FixedWindow::new, "", "fixed-window"),
 
   /** A burst, then a smooth refill. */
-  TOKEN_BUCKET(Bucket::new, "bucket", "local paces = false"),
+  TOKEN_BUCKET(Bucket::new, "local paces = false", "bucket"),
 
   /** Holds requests and releases them evenly. */
-  LEAKY_BUCKET(Bucket.Leaky::new, "bucket", "local paces = true");
+  LEAKY_BUCKET(Bucket.Leaky::new, "local paces = true", "bucket");
 
   @SuppressWarnings("ImmutableEnumChecker") // a constructor reference
   private final Supplier<Usage> usage;
 
-  private final String luaFile;
-  private final String luaVariant;
+  private final String lua;
 
-  BuiltInAlgorithm(Supplier<Usage> usage, String luaFile, String luaVariant) {
+  BuiltInAlgorithm(Supplier<Usage> usage, String luaVariant, String... luaFiles) {
     this.usage = usage;
-    this.luaFile = luaFile;
-    this.luaVariant = luaVariant;
+    lua = luaVariant + "\n" + LuaFiles.read(Algorithm.class, luaFiles);
   }
 
   @Override
@@ -43,7 +41,7 @@ public enum BuiltInAlgorithm implements Algorithm {
 
   @Override
   public String lua() {
-    return luaVariant + "\n" + LuaFiles.read(Algorithm.class, luaFile);
+    return lua;
   }
 
   @Override

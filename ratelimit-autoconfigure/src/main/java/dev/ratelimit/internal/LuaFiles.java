@@ -3,6 +3,8 @@ package dev.ratelimit.internal;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.stream.Collectors;
 import org.springframework.core.io.ClassPathResource;
 
 /** Reads the Lua files that lie beside their classes. */
@@ -10,7 +12,12 @@ public final class LuaFiles {
 
   private LuaFiles() {}
 
-  public static String read(Class<?> neighbour, String name) {
+  /** The named files, one after the other. */
+  public static String read(Class<?> neighbour, String... names) {
+    return Arrays.stream(names).map(name -> read(name, neighbour)).collect(Collectors.joining());
+  }
+
+  private static String read(String name, Class<?> neighbour) {
     try {
       return new ClassPathResource(name + ".lua", neighbour)
           .getContentAsString(StandardCharsets.UTF_8);

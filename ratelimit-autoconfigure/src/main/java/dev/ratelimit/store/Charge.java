@@ -28,6 +28,11 @@ public record Charge(Keyspace keyspace, String key, Quota quota, long cost, bool
     return cost > quota.burst() || quota.limit() == 0;
   }
 
+  /** Whether this changes the key's usage, if it fits. */
+  public boolean mayWrite() {
+    return takes && cost > 0 && !neverFits();
+  }
+
   /** The same charge for another number of permits. */
   public Charge withCost(long permits) {
     return new Charge(keyspace, key, quota, permits, takes);

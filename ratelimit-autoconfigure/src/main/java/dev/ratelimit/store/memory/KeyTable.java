@@ -70,7 +70,7 @@ final class KeyTable {
   Usage usageFor(Charge charge) {
     Usage usage = find(charge);
     if (usage == null || grown) {
-      makeRoom(usage == null && mayWrite(charge) ? 1 : 0);
+      makeRoom(usage == null && charge.mayWrite() ? 1 : 0);
     }
     return usage != null ? usage : add(charge);
   }
@@ -87,7 +87,7 @@ final class KeyTable {
     for (int i = 0; i < usages.length; i++) {
       Charge charge = charges.get(i);
       Usage usage = find(charge);
-      writable &= usage != null || !mayWrite(charge);
+      writable &= usage != null || !charge.mayWrite();
       usages[i] = usage != null ? usage : charge.keyspace().algorithm().newUsage();
     }
     return writable;
@@ -97,17 +97,13 @@ final class KeyTable {
   void addAll(List<Charge> charges, Usage[] usages) {
     int missing = 0;
     for (Charge charge : charges) {
-      missing += mayWrite(charge) && find(charge) == null ? 1 : 0;
+      missing += charge.mayWrite() && find(charge) == null ? 1 : 0;
     }
     makeRoom(missing);
     for (int i = 0; i < usages.length; i++) {
       Usage usage = find(charges.get(i));
       usages[i] = usage != null ? usage : add(charges.get(i));
     }
-  }
-
-  private static boolean mayWrite(Charge charge) {
-    return charge.takes() && charge.cost() > 0 && !charge.neverFits();
   }
 
   private @Nullable Usage find(Charge charge) {
@@ -117,7 +113,7 @@ final class KeyTable {
 
   private Usage add(Charge charge) {
     Usage fresh = charge.keyspace().algorithm().newUsage();
-    if (!mayWrite(charge)) {
+    if (!charge.mayWrite()) {
       return fresh;
     }
     Usage known = keysOf(charge).putIfAbsent(charge.key(), fresh);

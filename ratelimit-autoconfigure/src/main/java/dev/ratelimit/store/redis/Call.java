@@ -16,11 +16,12 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A batch of requests as one call of the script. Both directions are little-endian doubles.
+ * A batch of requests as one call of the script. Both directions are little-endian doubles, with
+ * two-byte numbers (marked #) where those are enough.
  *
  * <p>The argument: the Redis time after which not to run, the time to decide at (or -1 for
- * Redis's), the least TTL and the number of {@link Terms}; then those; then for each charge the
- * numbers of its key and its terms.
+ * Redis's), the least TTL, how many {@link Terms} (#) and how many charges (#); then the terms;
+ * then for each charge its key (#), its terms (#) and how many charges of its request follow (#).
  *
  * <p>The reply: Redis's time and the time decided at (or -1 if too late); for each charge 4 × wait
  * + status, remaining, reset, and the receipt of an admission or how long a refusal stays as it is;
@@ -31,6 +32,7 @@ final class Call {
   /** Lua unpacks at most 8,000 values, and a longer script would hold up other clients. */
   static final int MAX_CHARGES = 256;
 
+  private static final int HEAD_BYTES = 3 * Double.BYTES + 2 * Short.BYTES;
   private static final int REPLY_FIELDS = 4;
   private static final int FAILED = 3;
   private static final Decision.Status[] STATUSES = {
@@ -39,29 +41,24 @@ final class Call {
 
   private record Key(String keyspace, String client) {}
 
-  /**
-   * All of a charge but its key, which most charges of a batch share.
-   *
-   * @param extra the receipt of a refund, or else the number of charges in the request
-   */
-  private record Terms(Algorithm algorithm, Quota quota, int operation, long cost, long extra) {
-
-    static final int FIELDS = 8;
+  /** All of a charge but its key, which most charges of a batch share. */
+  private record Terms(Algorithm algorithm, int operation, Quota quota, long cost, long receipt) {
+    static final int BYTES = 2 * Short.BYTES + 6 * Double.BYTES;
 
     static Terms of(Request request, Charge charge) {
-      Request.Operation operation = request.operation;
-      boolean checks = operation == Request.Operation.ACQUIRE && !charge.takes();
+      boolean checks = request.operation == Request.Operation.ACQUIRE && !charge.mayWrite();
       return new Terms(
           charge.keyspace().algorithm(),
+          (checks ? Request.Operation.CHECK : request.operation).code,
           charge.quota(),
-          checks ? Request.Operation.CHECK.code : operation.code,
           charge.cost(),
-          operation == Request.Operation.REFUND ? request.receipt : request.charges.size());
+          request.receipt);
     }
 
-    void write(DoubleBuffer out, Script script) {
-      put(out, script.numberOf(algorithm), quota.limit(), quota.windowMillis(), quota.burst());
-      put(out, quota.maxWaitMillis(), operation, cost, extra);
+    void write(ByteBuffer out, Script script) {
+      out.putShort((short) script.numberOf(algorithm)).putShort((short) operation);
+      put(out, quota.limit(), quota.windowMillis(), quota.burst(), quota.maxWaitMillis());
+      put(out, cost, receipt);
     }
   }
 
@@ -78,37 +75,35 @@ final class Call {
       count += request.charges.size();
     }
     chargeCount = count;
-
     var digests = new Digests();
     Map<Key, Integer> keyNumbers = new HashMap<>(2 * count);
     Map<Terms, Integer> termsNumbers = new LinkedHashMap<>();
     byte[][] found = new byte[count][];
-    double[] charges = new double[2 * count];
-    int at = 0;
+    ByteBuffer charges = littleEndian(new byte[3 * Short.BYTES * count]);
     Terms last = null;
     int lastNumber = 0;
     for (Request request : requests) {
+      int following = request.charges.size();
       for (Charge charge : request.charges) {
         int key = numberOf(new Key(charge.keyspace().id(), charge.key()), keyNumbers);
         if (found[key - 1] == null) {
           found[key - 1] = names.of(charge, digests);
         }
-        charges[at++] = key;
         Terms terms = Terms.of(request, charge);
         if (!terms.equals(last)) {
           last = terms;
           lastNumber = numberOf(terms, termsNumbers);
         }
-        charges[at++] = lastNumber;
+        charges.putShort((short) key).putShort((short) lastNumber).putShort((short) --following);
       }
     }
     keys = Arrays.copyOf(found, keyNumbers.size());
-
-    argument = new byte[Double.BYTES * (4 + Terms.FIELDS * termsNumbers.size() + charges.length)];
-    DoubleBuffer out = doubles(argument);
-    put(out, notAfter, now, minTtl, termsNumbers.size());
+    argument = new byte[HEAD_BYTES + Terms.BYTES * termsNumbers.size() + charges.capacity()];
+    ByteBuffer out = littleEndian(argument);
+    put(out, notAfter, now, minTtl);
+    out.putShort((short) termsNumbers.size()).putShort((short) count);
     termsNumbers.keySet().forEach(each -> each.write(out, script));
-    out.put(charges);
+    out.put(charges.flip());
   }
 
   /** Lua counts from 1. */
@@ -117,14 +112,18 @@ final class Call {
     return known != null ? known : numbers.size();
   }
 
-  private static void put(DoubleBuffer out, long... numbers) {
+  private static void put(ByteBuffer out, long... numbers) {
     for (long number : numbers) {
-      out.put((double) number);
+      out.putDouble((double) number);
     }
   }
 
+  private static ByteBuffer littleEndian(byte[] bytes) {
+    return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
   private static DoubleBuffer doubles(byte[] bytes) {
-    return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asDoubleBuffer();
+    return littleEndian(bytes).asDoubleBuffer();
   }
 
   static long redisTime(byte[] reply) {
@@ -157,7 +156,7 @@ final class Call {
             new Decision(
                 STATUSES[status],
                 charge.quota().limit(),
-                (long) in.get(at + 1),
+                Math.max(0, (long) in.get(at + 1)),
                 waitAndStatus >> 2,
                 (long) in.get(at + 2),
                 now,

@@ -20,12 +20,16 @@ final class Script {
     var twins = new StringBuilder();
     for (Algorithm algorithm : algorithms) {
       String lua = algorithm.lua();
-      if (lua != null && numbers.putIfAbsent(algorithm, numbers.size()) == null) {
+      if (lua != null && numbers.putIfAbsent(algorithm, numbers.size() + 1) == null) {
         twins.append("if number == ").append(numberOf(algorithm)).append(" then\n");
         twins.append(lua).append("\nend\n");
       }
     }
-    source = LuaFiles.read(Script.class, "decide").replace("--[[ALGORITHMS]]", twins);
+    source =
+        LuaFiles.read(Script.class, "decide")
+            .replace("--[[HELPERS]]", LuaFiles.read(Script.class, "helpers"))
+            .replace("--[[STEPWISE]]", LuaFiles.read(Script.class, "stepwise"))
+            .replace("--[[TWINS]]", twins);
     sha1 = DigestUtils.sha1DigestAsHex(source);
   }
 

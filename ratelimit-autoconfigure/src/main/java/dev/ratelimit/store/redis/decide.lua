@@ -1,85 +1,75 @@
 -- Decides a batch of requests in arrival order: reads each key once and writes last.
--- Call.java describes the argument and the reply, which are both arrays of doubles.
+-- Call.java describes the argument and the reply.
+--
+-- Redis runs all of this anew on each call, so every table and closure here is paid for each time.
+--
+-- An algorithm is a table of functions over a key's state, which is the stored string (or false)
+-- unless the algorithm has `decode` and `encode`:
+--   charge(s, q, now, permits)  the permits available; if more than 0 are asked for and they fit, then
+--                               also the new state, the receipt and the time until full recovery
+--   millis_until(s, q, now, permits) and, if it paces, delay(s, q, now)
+--   give_back(s, q, now, permits, receipt)  the new state
 local call, pack_bytes, unpack_bytes = redis.call, struct.pack, struct.unpack
-local floor, max, min = math.floor, math.max, math.min
 
--- Redis would round a number to 14 digits, or write it with an exponent.
-local function text(number)
-  return string.format('%d', number)
-end
-
--- floor(a * b / divisor) and the remainder, exact for a up to 2^30 and the others below 2^36.
-local function mul_div(a, b, divisor)
-  local product = a * b
-  if product < 2 ^ 52 then
-    local rest = product % divisor
-    return (product - rest) / divisor, rest
-  end
-  local low = a % 32768
-  local high = (a - low) / 32768 * b
-  local carry = high % divisor
-  product = carry * 32768 + low * b
-  local rest = product % divisor
-  return (high - carry) / divisor * 32768 + (product - rest) / divisor, rest
-end
-
--- An empty array that need not grow step by step.
-local function room(size)
-  return { unpack(KEYS, -size, -1) }
-end
-
--- Only the algorithms that a batch uses are built.
 local function build_algorithm(number)
-  --[[ALGORITHMS]]
+  --[[HELPERS]]
+  --[[TWINS]]
 end
 
 local keys, argument = KEYS, ARGV[1]
-local finish = #argument / 8
-local args = { unpack_bytes('<' .. string.rep('d', finish), argument) }
+local not_after, now, min_ttl, terms_count, count, start = unpack_bytes('<dddHH', argument)
 local time = call('TIME')
-local redis_now = time[1] * 1000 + floor(time[2] / 1000)
-if redis_now > args[1] then
+local micros = time[2] + 0
+local redis_now = time[1] * 1000 + (micros - micros % 1000) / 1000
+if redis_now > not_after then
   return pack_bytes('<dd', redis_now, -1)
+elseif now < 0 then
+  now = redis_now
 end
-local now, min_ttl = args[2] >= 0 and args[2] or redis_now, args[3]
 
 -- Terms are a quota and what is asked under it. Most charges of a batch share theirs.
-local TAKE, CHECK, REFUND, RESET = 1, 2, 3, 4
-local algorithms, terms, reads_whole = {}, {}, true
-local start = 5
-for i = 1, args[4] do
-  local number, limit, window, burst, max_wait, operation, cost, extra = unpack(args, start, start + 7)
+local algorithms, terms, reads_whole = { nil, nil, nil, nil, nil, nil }, { nil, nil, nil, nil }, true
+for i = 1, terms_count do
+  local number, operation, limit, window, burst, max_wait, cost, receipt, after =
+    unpack_bytes('<HHdddddd', argument, start)
   local algorithm = algorithms[number]
   if not algorithm then
-    local ok, built = pcall(build_algorithm, number)
-    -- One that cannot be built fails the requests that use it.
-    algorithm = ok and type(built) == 'table' and built
-      or { decode = function() error(ok and 'The Lua of an algorithm returns no table' or built, 0) end }
-    algorithm.decode = algorithm.decode or function(raw) return raw and cmsgpack.unpack(raw) or {} end
+    local ok, twin = pcall(build_algorithm, number)
+    algorithm = twin
+    if not ok or type(twin) ~= 'table' or twin.available or not twin.charge then
+      algorithm = (function(built, twin)
+        --[[STEPWISE]]
+      end)(ok, twin)
+    end
     algorithms[number], reads_whole = algorithm, reads_whole and not algorithm.read
   end
   terms[i] = { limit = limit, window = window, burst = burst, max_wait = max_wait,
-    algorithm = algorithm, operation = operation, cost = cost, extra = extra }
-  start = start + 8
+    algorithm = algorithm, operation = operation, cost = cost, receipt = receipt }
+  start = after
 end
 
-local values = reads_whole and call('MGET', unpack(keys))
-local replied = 2 + 2 * (finish - start + 1)
-local reply, states, writers, ttls = room(replied), room(#keys), room(#keys), room(#keys)
+-- Unpacking what is not there makes an empty array that need not grow step by step.
+local states = reads_whole and call('MGET', unpack(keys)) or {}
+local reply, ttls, decoders = { unpack(keys, -count - 1, 0) }, { unpack(keys, -#keys, -1) }, {}
+reply[1] = pack_bytes('<dd', redis_now, now)
 
-local function load(algorithm, key)
-  local s
-  if values then
-    s = algorithm.decode(values[key], keys[key])
-  else
-    s = algorithm.read and algorithm.read(keys[key]) or algorithm.decode(call('GET', keys[key]), keys[key])
+local function state_of(key, algorithm, states, decoders)
+  if not decoders[key] then
+    local name, raw = KEYS[key], states[key]
+    if raw == nil and not algorithm.read then
+      raw = call('GET', name)
+    end
+    if algorithm.decode then
+      raw = algorithm.read and algorithm.read(name) or algorithm.decode(raw, name)
+      decoders[key] = algorithm
+    end
+    states[key] = raw
   end
-  states[key] = s
-  return s
+  return states[key]
 end
 
 -- How long until a charge fits, and its status: 0 fits, 1 refused, 2 never fits.
-local function wait_for(s, q, available)
+local function wait_for(s, q, now, available)
   if q.cost > q.burst or q.limit == 0 then
     return q.window, 2
   end
@@ -87,110 +77,109 @@ local function wait_for(s, q, available)
   return wait, wait > 0 and 1 or 0
 end
 
--- The twin of MemoryStore.decide, for the requests from `first` on. Adding 0 to an algorithm's answer
--- raises an error here, and not in the reply, if it is no number.
-local first, last = start, nil
-local function decide()
-  local args, reply, states, writers, ttls, now = args, reply, states, writers, ttls, now
-  local number, q, algorithm, operation, cost, available, take, delay
-  local all_fit, out = true, 2 * (first - start) + 3
-  last = 0
-  for i = first, finish, 2 do
-    local key = args[i]
-    if args[i + 1] ~= number then
-      number = args[i + 1]
-      q = terms[number]
+-- The twin of MemoryStore.decide, for the charges that have no reply yet.
+local function decide(argument, start, count, terms, states, decoders, ttls, reply, now, state_of, wait_for)
+  local TAKE, CHECK, REFUND, RESET = 1, 2, 3, 4
+  local pack_bytes, unpack_bytes = pack_bytes, unpack_bytes
+  local current, q, algorithm, operation, cost, charge, delay, decodes
+  local checked_up_to, refused_up_to = 0, 0
+  for i = #reply, count do
+    local key, number, following = unpack_bytes('<HHH', argument, start + 6 * i - 6)
+    if number ~= current then
+      current, q = number, terms[number]
       algorithm, operation, cost = q.algorithm, q.operation, q.cost
-      available, take, delay = algorithm.available, algorithm.take, algorithm.delay
+      charge, delay, decodes = algorithm.charge, algorithm.delay, algorithm.decode
     end
-    if i > last then
-      first, last, all_fit = i, i, true
-      if operation <= CHECK and q.extra > 1 then
-        last = i + 2 * q.extra - 2
-        for j = i, last, 2 do
-          local other = terms[args[j + 1]]
-          local s = states[args[j]] or load(other.algorithm, args[j])
-          all_fit = all_fit and wait_for(s, other, other.algorithm.available(s, other, now)) == 0
+    if following > 0 and i > checked_up_to then
+      checked_up_to = i + following
+      for j = i, checked_up_to do
+        local key, number = unpack_bytes('<HH', argument, start + 6 * j - 6)
+        local q = terms[number]
+        local s = state_of(key, q.algorithm, states, decoders)
+        if wait_for(s, q, now, (q.algorithm.charge(s, q, now, 0))) > 0 then
+          refused_up_to = checked_up_to
+          break
         end
       end
     end
-    local status, wait, remaining, reset, receipt = 0, 0, 0, 0, 0
     if operation <= CHECK then
-      local s = states[key]
-      if not s then
-        s = values and algorithm.decode(values[key], keys[key]) or load(algorithm, key)
-        states[key] = s
+      local s, held = states[key], 0
+      if decodes or s == nil then
+        s = state_of(key, algorithm, states, decoders)
       end
-      remaining = available(s, q, now) + 0
-      if cost > remaining or cost == 0 then
-        wait, status = wait_for(s, q, remaining)
+      if delay and cost > 0 then
+        held = 4 * delay(s, q, now)
       end
-      if status == 1 then
-        -- How long this very refusal stays true, so that it can be repeated without asking.
-        receipt = cost == remaining + 1 and wait or algorithm.millis_until(s, q, now, remaining + 1) + 0
-      elseif delay and status == 0 and cost > 0 then
-        wait = delay(s, q, now)
-      end
-      if status == 0 and all_fit and operation == TAKE and cost > 0 then
-        receipt, reset = take(s, q, now, cost)
-        receipt, remaining = (receipt or 0) + 0, remaining > cost and remaining - cost or 0
-        reset = reset and reset - now or algorithm.millis_until(s, q, now, q.burst) + 0
-        writers[key], ttls[key] = algorithm, reset
+      local available, taken, receipt, reset =
+        charge(s, q, now, operation == TAKE and i > refused_up_to and cost or 0)
+      if taken then
+        reply[i + 1] = pack_bytes('<dddd', held, available - cost, reset, receipt)
+        states[key], ttls[key] = taken, reset
       else
-        reset = algorithm.millis_until(s, q, now, q.burst) + 0
+        local wait, status = wait_for(s, q, now, available)
+        -- How long this very refusal stays true, so that it can be repeated without asking.
+        local steady = status ~= 1 and 0
+          or cost == available + 1 and wait
+          or algorithm.millis_until(s, q, now, available + 1)
+        reply[i + 1] = pack_bytes('<dddd', status == 0 and held or 4 * wait + status, available,
+          algorithm.millis_until(s, q, now, q.burst), steady)
       end
-    elseif operation <= RESET then
-      if operation == REFUND then
-        local s = states[key] or load(algorithm, key)
-        algorithm.give_back(s, q, now, cost, q.extra)
-        reset = algorithm.millis_until(s, q, now, q.burst)
-      end
-      states[key] = reset < 1 and algorithm.decode(false, keys[key]) or states[key]
-      writers[key], ttls[key] = algorithm, reset
     else
-      ttls[key] = 0
+      local reset = operation <= RESET and 0 or -1
+      if operation == REFUND then
+        states[key] = algorithm.give_back(state_of(key, algorithm, states, decoders), q, now, cost, q.receipt)
+        reset = algorithm.millis_until(states[key], q, now, q.burst)
+      end
+      if reset == 0 then
+        states[key], decoders[key] = decodes and decodes(false, KEYS[key]) or false, decodes and algorithm
+      end
+      reply[i + 1], ttls[key] = pack_bytes('<dddd', 0, 0, 0, 0), reset
     end
-    reply[out], reply[out + 1], reply[out + 2], reply[out + 3] = 4 * wait + status, remaining, reset, receipt
-    out = out + 4
   end
-  first = finish + 1
 end
 
 -- A fault in one algorithm, or one damaged value, fails its own request (status 3) and no other.
-local failure = ''
-while first <= finish do
-  local ok, problem = pcall(decide)
+local failure
+repeat
+  local ok, problem =
+    pcall(decide, argument, start, count, terms, states, decoders, ttls, reply, now, state_of, wait_for)
   if not ok then
-    for out = 2 * (first - start) + 3, 2 * (last - start) + 6 do
-      reply[out] = 3
+    local failed = #reply
+    for i = failed, failed + unpack_bytes('<H', argument, start + 6 * failed - 2) do
+      reply[i + 1] = pack_bytes('<dddd', 3, 0, 0, 0)
     end
-    first, failure = last + 2, problem
+    failure = problem or 'An algorithm failed'
   end
-end
+until ok
 
-local pcall, type, format, last_ttl, ttl_text = pcall, type, string.format, nil, nil
+local format, last_ttl, ttl_text = string.format, nil, nil
 for key = 1, #keys do
-  local algorithm, ttl = writers[key], ttls[key]
-  if algorithm and ttl >= 1 then
+  local ttl = ttls[key]
+  if ttl and ttl > 0 then
     if ttl ~= last_ttl then
       last_ttl, ttl_text = ttl, format('%d', ttl > min_ttl and ttl or min_ttl)
     end
-    local ok, value, offset = pcall(algorithm.encode or cmsgpack.pack, states[key])
-    if not ok or type(value) ~= 'string' then
-      failure = ok and 'The encode of an algorithm returns no string' or value
-      for i = start, finish, 2 do
-        if args[i] == key then
-          reply[2 * (i - start) + 3] = 3
-        end
-      end
-    elseif offset then
-      call('SETRANGE', keys[key], text(offset), value)
-      call('PEXPIRE', keys[key], ttl_text)
+    local algorithm = decoders[key]
+    if not algorithm then
+      call('SET', keys[key], states[key], 'PX', ttl_text)
     else
-      call('SET', keys[key], value, 'PX', ttl_text)
+      local ok, value, offset = pcall(algorithm.encode, states[key])
+      if not ok or type(value) ~= 'string' then
+        failure = ok and 'The encode of an algorithm returns no string' or value
+        for i = 1, count do
+          if unpack_bytes('<H', argument, start + 6 * i - 6) == key then
+            reply[i + 1] = pack_bytes('<dddd', 3, 0, 0, 0)
+          end
+        end
+      elseif offset then
+        call('SETRANGE', keys[key], format('%d', offset), value)
+        call('PEXPIRE', keys[key], ttl_text)
+      else
+        call('SET', keys[key], value, 'PX', ttl_text)
+      end
     end
   elseif ttl then
-    if not algorithm then
+    if ttl < 0 then
       -- A probe writes, since a full or read-only Redis still answers reads.
       call('SET', keys[key], '', 'PX', '1')
     end
@@ -198,6 +187,7 @@ for key = 1, #keys do
   end
 end
 
-reply[1], reply[2] = redis_now, now
-return pack_bytes('<' .. string.rep('d', replied), unpack(reply, 1, replied))
-  .. (type(failure) == 'table' and failure.err or tostring(failure))
+if failure then
+  reply[count + 2] = type(failure) == 'table' and failure.err or tostring(failure)
+end
+return table.concat(reply)
