@@ -1,23 +1,33 @@
 package dev.ratelimit.algorithm;
 
+import org.jspecify.annotations.Nullable;
+
 /**
- * When permits were taken: each is back exactly one window later. Entries hold a time and the
- * running total before them, so every question is a binary search. Totals may wrap; only their
- * differences are used.
+ * When permits were taken: each is back exactly one window later.
  *
- * <p>Most keys have one entry, so the newest time is a field and the ring comes with the second.
+ * <p>The newest entry and a summary of the older ones are fields. So a key with one entry is a
+ * single small object, and a request that adds to the newest entry reads no other memory.
  */
 sealed class SlidingLog extends Usage {
 
-  private static final long[] NO_RING = {};
+  private static final int TOO_LONG = Integer.MAX_VALUE;
+  private static final int ENTRY_BYTES = 16;
+  private static final int ENTRIES_OVERHEAD_BYTES = 48;
 
   private long newestTime;
-  private int total;
-  private int size;
-  private int head;
 
-  /** Pairs of time and total before; the length is a power of two. */
-  private long[] ring = NO_RING;
+  /** The permits in all entries. */
+  private int used;
+
+  /** An emptied newest entry stays until the next charge, to keep time from going back. */
+  private boolean newestIsEmpty = true;
+
+  private @Nullable Entries older;
+
+  /** From the oldest entry to the newest. */
+  private int spanMillis;
+
+  private byte capacityShift;
 
   /** The span of time whose requests may share an entry. */
   long sliceMillis(Quota quota) {
@@ -28,135 +38,108 @@ sealed class SlidingLog extends Usage {
     return time == newest;
   }
 
-  private int slot(int entry) {
-    return (head + 2 * entry) & (ring.length - 1);
+  private int inNewest() {
+    return older == null ? used : used - older.permitsFrom(0);
   }
 
-  private long time(int entry) {
-    return entry == size - 1 ? newestTime : ring[slot(entry)];
+  /** False if every entry is surely later than the given time. */
+  private boolean mayReachBackTo(long time) {
+    return spanMillis == TOO_LONG || newestTime - spanMillis <= time;
   }
 
-  /** The permits in this entry and all later ones. */
-  private int usedFrom(int entry) {
-    return entry == size ? 0 : ring.length == 0 ? total : total - (int) ring[slot(entry) + 1];
-  }
-
-  /** The first entry later than the given time, or the size. */
-  private int firstAfter(long time) {
-    if (size == 0 || time(0) > time) {
+  private int usedAfter(long time) {
+    if (newestTime <= time) {
       return 0;
     }
-    int low = 1;
-    int high = size;
-    while (low < high) {
-      int middle = (low + high) >>> 1;
-      if (time(middle) > time) {
-        high = middle;
-      } else {
-        low = middle + 1;
-      }
-    }
-    return low;
+    return older != null && mayReachBackTo(time)
+        ? inNewest() + older.permitsFrom(older.firstAfter(time))
+        : used;
   }
 
   @Override
   public final long available(Quota quota, long now) {
-    return Math.max(0, quota.limit() - usedFrom(firstAfter(now - quota.windowMillis())));
+    return Math.max(0, quota.limit() - usedAfter(now - quota.windowMillis()));
   }
 
   @Override
   public final long millisUntil(Quota quota, long now, long permits) {
     long room = quota.limit() - permits;
-    int low = size - 1;
-    // The last entry that must leave: for a full recovery, nearly always the newest.
-    if (usedFrom(Math.max(0, low)) <= room) {
-      int high = low - 1;
-      low = -1;
-      while (low < high) {
-        int middle = (low + high + 1) >> 1;
-        if (usedFrom(middle) > room) {
-          low = middle;
-        } else {
-          high = middle - 1;
-        }
-      }
+    if (used <= room) {
+      return 0;
     }
-    return low < 0 ? 0 : Math.max(0, time(low) + quota.windowMillis() - now);
+    long lastToLeave =
+        older == null || (room == 0 && !newestIsEmpty) || inNewest() > room
+            ? newestTime
+            : older.time(older.firstWithAtMost(room - inNewest()) - 1);
+    return Math.max(0, lastToLeave + quota.windowMillis() - now);
   }
 
   /** The receipt is the time of the charge. */
   @Override
   public final long take(Quota quota, long now, long permits) {
     long time = Math.max(now, newestTime);
-    dropOldest(firstAfter(time - quota.windowMillis()));
-    if (size == 0) {
-      size = 1;
-    } else if (!sharesNewest(quota, newestTime, time) && usedFrom(size - 1) > 0) {
-      append();
+    if (mayReachBackTo(time - quota.windowMillis())) {
+      dropUpTo(time - quota.windowMillis());
     }
+    if (!newestIsEmpty && !sharesNewest(quota, newestTime, time)) {
+      closeNewest();
+    }
+    spanMillis = older == null ? 0 : capped(spanMillis + time - newestTime);
     newestTime = time;
-    total += (int) permits;
+    newestIsEmpty = false;
+    used += (int) permits;
     return time;
+  }
+
+  private void dropUpTo(long time) {
+    used = usedAfter(time);
+    if (older != null) {
+      older.dropOldest(older.firstAfter(time));
+    }
+    summarize();
+  }
+
+  private void closeNewest() {
+    int permits = inNewest();
+    older = older != null ? older : new Entries();
+    older.add(newestTime, permits);
+    summarize();
   }
 
   @Override
   public final void giveBack(Quota quota, long now, long permits, long receipt) {
-    int entry = firstAfter(receipt - 1);
-    if (receipt + quota.windowMillis() <= Math.max(now, newestTime)
-        || entry == size
-        || time(entry) - receipt >= sliceMillis(quota)) {
+    if (receipt + quota.windowMillis() <= Math.max(now, newestTime) || receipt > newestTime) {
       return;
     }
-    int held = usedFrom(entry) - usedFrom(entry + 1);
-    int returned = (int) Math.min(permits, held);
-    total -= returned;
-    // An emptied newest entry stays until the next charge, to keep time from going back.
-    int gap = returned == held && entry < size - 1 ? 1 : 0;
-    for (int later = entry + 1; later < size; later++) {
-      ring[slot(later - gap)] = ring[slot(later)];
-      ring[slot(later - gap) + 1] = ring[slot(later) + 1] - returned;
+    if (older != null && receipt <= older.time(older.size() - 1)) {
+      int entry = older.firstAfter(receipt - 1);
+      if (older.time(entry) - receipt < sliceMillis(quota)) {
+        used -= older.remove(entry, permits);
+      }
+    } else if (newestTime - receipt < sliceMillis(quota)) {
+      used -= (int) Math.min(permits, inNewest());
     }
-    size -= gap;
+    summarize();
+  }
+
+  private void summarize() {
+    if (older == null || older.size() == 0) {
+      older = null;
+      spanMillis = 0;
+    } else {
+      spanMillis = capped(newestTime - older.time(0));
+      capacityShift = (byte) Integer.numberOfTrailingZeros(older.capacity());
+    }
+    newestIsEmpty = inNewest() == 0;
+  }
+
+  private static int capped(long millis) {
+    return (int) Math.min(millis, TOO_LONG);
   }
 
   @Override
   public final long extraBytes() {
-    return 8L * ring.length;
-  }
-
-  private void dropOldest(int entries) {
-    if (entries == size) {
-      ring = NO_RING;
-      head = 0;
-      size = 0;
-      total = 0;
-    } else if (entries > 0) {
-      head = slot(entries);
-      size -= entries;
-      if (8 * size < ring.length) {
-        resize(4 * Integer.highestOneBit(2 * size));
-      }
-    }
-  }
-
-  private void append() {
-    if (ring.length == 0) {
-      ring = new long[4];
-    } else if (2 * size == ring.length) {
-      resize(2 * ring.length);
-    }
-    ring[slot(size - 1)] = newestTime;
-    ring[slot(size) + 1] = total;
-    size++;
-  }
-
-  private void resize(int length) {
-    long[] resized = new long[length];
-    for (int i = 0; i < 2 * size; i++) {
-      resized[i] = ring[(head + i) & (ring.length - 1)];
-    }
-    ring = resized;
-    head = 0;
+    return older == null ? 0 : ENTRIES_OVERHEAD_BYTES + ((long) ENTRY_BYTES << capacityShift);
   }
 
   /**

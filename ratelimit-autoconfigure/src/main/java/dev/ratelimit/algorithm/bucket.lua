@@ -1,5 +1,6 @@
--- The twin of Bucket, and with `paces` of Bucket.Leaky, in the form that decide.lua describes.
--- The value is the time, the written limit, used and credit.
+-- The twin of Bucket, and with `paces` of Bucket.Leaky, as the one `step` that decide.lua describes.
+-- The value is the time, the written limit, used and credit. Most keys hold a few whole permits, and
+-- then 12 bytes, which fit Redis's smallest string.
 
 -- The whole permits that drain in the given time after a head start, and the rest.
 local function drained(rate, window, millis, head_start)
@@ -13,99 +14,67 @@ local function drained(rate, window, millis, head_start)
   return whole + (sum - rest) / window, rest
 end
 
--- The debt as of `now`, or of when it was written if that is later: time, rate, used and credit.
-local function debt(value, limit, window, now)
-  if not value then
-    return now, limit, 0, 0
-  end
-  local time, rate, used, credit
-  if #value == 12 then
-    credit, time, rate, used = 0, unpack_bytes('>I6I4I2', value)
-  else
-    time, rate, used, credit = unpack_bytes('>I6I4I4I5', value)
-  end
-  if rate < limit then
-    rate = limit
-  end
-  if now <= time then
-    return time, rate, used, credit
-  end
-  local paid, rest = drained(rate, window, now - time, credit)
-  if paid < used then
-    return now, rate, used - paid, rest
-  end
-  return now, rate, 0, 0
-end
-
--- Most keys hold a few whole permits, and 12 bytes fit Redis's smallest string.
-local function stored(time, rate, used, credit)
-  return pack_bytes(credit == 0 and used < 65536 and '>I6I4I2' or '>I6I4I4I5', time, rate, used, credit)
-end
-
--- When a debt is down to `level` permits; 0 if it already is.
-local function time_at(level, window, time, rate, used, credit)
-  if used <= level then
-    return 0
-  end
-  local whole, rest = 0, (used - level) * window
+-- How long so many permits, above 0, take to drain after a head start.
+local function millis_for(permits, rate, window, head_start)
+  local whole, rest = 0, permits * window
   if rest >= 2 ^ 52 then
-    whole, rest = mul_div(used - level, window, rate)
+    whole, rest = mul_div(permits, window, rate)
   end
-  rest = credit - rest
-  return time + whole - (rest - rest % rate) / rate
-end
-
-local function charge(value, q, now, permits)
-  local limit, window = q.limit, q.window
-  local time, _, used, credit = debt(value, limit, window, now)
-  local available = q.burst - used
-  if permits > available or permits == 0 then
-    return available > 0 and available or 0
-  end
-  local empty_at = time_at(0, window, time, limit, used + permits, credit)
-  return available, stored(time, limit, used + permits, credit), empty_at, empty_at - now
-end
-
-local function millis_until(value, q, now, permits)
-  return max(0, time_at(q.burst - permits, q.window, debt(value, q.limit, q.window, 0)) - now)
-end
-
-local function give_back(value, q, now, permits, receipt)
-  local limit, window = q.limit, q.window
-  if paces and receipt ~= time_at(0, window, debt(value, limit, window, 0)) then
-    return stored(debt(value, limit, window, 0))
-  end
-  local time, rate, used, credit = debt(value, limit, window, now)
-  if drained(rate, window, max(0, receipt - time), 0) < permits then
-    return stored(time, select(2, debt(value, limit, window, max(time, receipt))))
-  end
-  return stored(time, rate, max(0, used - permits), used > permits and credit or 0)
-end
-
-if not paces then
-  return { charge = charge, millis_until = millis_until, give_back = give_back }
-end
-
-local function delay(value, q, now)
-  return millis_until(value, q, now, q.burst)
+  rest = head_start - rest
+  return whole - (rest - rest % rate) / rate
 end
 
 return {
-  charge = function(value, q, now, permits)
-    local time, rate, used, credit = debt(value, q.limit, q.window, now)
-    if time_at(0, q.window, time, rate, used, credit) - now > q.max_wait then
-      return 0
+  step = function(value, q, now, permits, takes, receipt)
+    local limit, window, time, rate, used, credit = q.limit, q.window, now, 0, 0, 0
+    if value and #value == 12 then
+      time, rate, used = unpack_bytes('>I6I4I2', value)
+    elseif value then
+      time, rate, used, credit = unpack_bytes('>I6I4I4I5', value)
     end
-    local room, taken, receipt, reset = charge(value, q, now, permits)
-    -- The queue as the first of these requests would write it, under the present limit.
-    local gone = drained(q.limit, q.window, max(0, now + q.max_wait - time), credit)
-    return min(room, 1 + max(0, gone - used)), taken, receipt, reset
-  end,
+    if rate < limit then
+      rate = limit
+    end
+    -- Only the last slot of a queue comes back.
+    if receipt and paces and (used == 0 or receipt ~= time + millis_for(used, rate, window, credit)) then
+      now, permits = time, 0
+    end
+    if now > time then
+      local paid, rest = drained(rate, window, now - time, credit)
+      time, used, credit = now, used - paid, rest
+      if used <= 0 then
+        used, credit = 0, 0
+      end
+    end
 
-  millis_until = function(value, q, now, permits)
-    return max(millis_until(value, q, now, permits), delay(value, q, now) - q.max_wait)
-  end,
+    local available, reset, delay = q.burst - used, 0, 0
+    if receipt then
+      -- No more comes back than the receipt says is still owed.
+      local owed_for = max(0, receipt - time)
+      if drained(rate, window, owed_for, 0) < permits then
+        permits, credit = drained(rate, window, owed_for, credit)
+      end
+      used, credit = max(0, used - permits), used > permits and credit or 0
+    else
+      local wait = permits > available and time - now + millis_for(permits - available, rate, window, credit) or 0
+      if paces then
+        delay = used > 0 and time - now + millis_for(used, rate, window, credit) or 0
+        wait = max(wait, delay - q.max_wait)
+        -- The queue as the first of these requests would write it, under the present limit.
+        local gone = drained(limit, window, max(0, now + q.max_wait - time), credit)
+        available = delay > q.max_wait and 0 or min(available, 1 + max(0, gone - used))
+      end
+      if wait > 0 or not takes then
+        return available > 0 and available or 0, wait, delay
+      end
+      rate, used = limit, used + permits
+      reset = time - now + millis_for(used, rate, window, credit)
+    end
 
-  give_back = give_back,
-  delay = delay,
+    value = pack_bytes(credit == 0 and used < 65536 and '>I6I4I2' or '>I6I4I4I5', time, rate, used, credit)
+    if receipt then
+      return value
+    end
+    return available, reset, delay, value, now + reset
+  end,
 }

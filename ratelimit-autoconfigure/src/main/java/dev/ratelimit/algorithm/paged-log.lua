@@ -1,4 +1,4 @@
--- Makes the `log` of sliding-log.lua fit for long values, of which only the end is read and written.
+-- Makes the `step` of sliding-log.lua fit for long values, of which only the end is read and written.
 --
 -- The state is a page: its `value` starts after `skipped` entries, `live` is the first entry that may
 -- be inside the window, and `drops` says that a charge lets those before it go. A value cannot shrink
@@ -12,29 +12,29 @@ local function widen(page, value, i)
   return older .. value
 end
 
+local function unread_entry(page, i)
+  local offset = 10 * (page.skipped + i) - 10
+  return unpack_bytes('>I4I6I4', call('GETRANGE', page.key, text(offset), text(offset + 13)))
+end
+
 local function decode(raw, key)
-  return { value = raw, key = key, skipped = 0, slots = 0, live = 1, drops = false, widen = widen }
+  return { value = raw, key = key, skipped = 0, slots = 0, live = 1, drops = false, entry = unread_entry, widen = widen }
 end
 
 return {
-  charge = function(page, q, now, permits)
-    local available, taken, receipt, reset, continues = log.charge(page.value, q, now, permits, page)
-    if not taken then
-      return available
-    elseif not continues then
-      page.skipped, page.live = 0, 1
+  step = function(page, q, now, permits, takes, receipt)
+    if receipt then
+      page.value = step(page.value, q, now, permits, false, receipt, page)
+      return page
     end
-    page.value, page.drops = taken, true
-    return available, page, receipt, reset
-  end,
-
-  millis_until = function(page, q, now, permits)
-    return log.millis_until(page.value, q, now, permits, page)
-  end,
-
-  give_back = function(page, q, now, permits, receipt)
-    page.value = log.give_back(page.value, q, now, permits, receipt, page)
-    return page
+    local available, wait, delay, taken, receipt, continues = step(page.value, q, now, permits, takes, nil, page)
+    if taken then
+      page.value, page.drops = taken, true
+      if not continues then
+        page.skipped, page.live = 0, 1
+      end
+    end
+    return available, wait, delay, taken and page, receipt
   end,
 
   decode = decode,

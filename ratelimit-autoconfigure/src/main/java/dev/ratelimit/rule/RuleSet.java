@@ -15,9 +15,9 @@ public final class RuleSet {
   public RuleSet(List<Rule> rules) {
     this.rules = List.copyOf(rules);
     for (Rule rule : rules) {
-      byName.put(Names.canonical(rule.name()), rule);
       // Interned, so that a caller's literal is found without comparing characters.
       byName.put(rule.name().intern(), rule);
+      byName.put(Names.canonical(rule.name()), rule);
     }
   }
 

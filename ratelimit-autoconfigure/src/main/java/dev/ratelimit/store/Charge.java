@@ -1,5 +1,6 @@
 package dev.ratelimit.store;
 
+import dev.ratelimit.Decision;
 import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.internal.Digests;
 
@@ -26,6 +27,11 @@ public record Charge(Keyspace keyspace, String key, Quota quota, long cost, bool
   /** Whether no amount of waiting makes room for this charge. */
   public boolean neverFits() {
     return cost > quota.burst() || quota.limit() == 0;
+  }
+
+  /** The status of this charge if it does not fit. */
+  public Decision.Status refusal() {
+    return neverFits() ? Decision.Status.NEVER_FITS : Decision.Status.REFUSED;
   }
 
   /** Whether this changes the key's usage, if it fits. */

@@ -148,10 +148,7 @@ public final class MemoryStore implements RateLimitStore, AutoCloseable {
       usage.expiresAt = now + reset;
     }
     keys.seen(usage, !fits, remaining, quota.burst());
-    Decision.Status status =
-        fits
-            ? Decision.Status.ALLOWED
-            : charge.neverFits() ? Decision.Status.NEVER_FITS : Decision.Status.REFUSED;
+    Decision.Status status = fits ? Decision.Status.ALLOWED : charge.refusal();
     return new Decision(status, quota.limit(), remaining, wait, reset, now, receipt);
   }
 

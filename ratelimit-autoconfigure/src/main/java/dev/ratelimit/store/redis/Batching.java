@@ -1,17 +1,23 @@
 package dev.ratelimit.store.redis;
 
+import java.util.concurrent.atomic.AtomicInteger;
+
 /**
  * When a lane's next call goes, and how many requests it carries. There is no timer: a lone request
  * goes at once, and what queues during a call goes as the next.
  *
- * <p>Near Redis, the processor is the limit. One call is in flight, and a crowd is sent in halves,
- * so that Redis works on one while the callers of the other run. Far from it, the network is: calls
- * overlap, so that a request waits for one round trip and not two.
+ * <p>Near Redis, the processor is the limit. A crowd of callers is served in thirds, sent by the
+ * client's own thread, so that Redis has the next at hand while the callers of the last run. With
+ * few callers, or far from Redis, waiting is the limit: any thread may send at once, so that a
+ * request waits for one round trip and not two.
  */
 final class Batching {
 
   private static final int MAX_CALLS = 8;
-  private static final int SMALLEST_HALF = 16;
+  private static final int FEW_CALLERS = 8;
+
+  /** The share of its peak that the crowd's estimate keeps at each reply. */
+  private static final float CROWD_MEMORY = 0.97f;
 
   /** A Redis that has never answered faster than this is far away. */
   private static final long FAR_NANOS = 250_000;
@@ -19,33 +25,60 @@ final class Batching {
   /** A call this late is no reason to hold back the next, however near Redis is. */
   private static final long LATE_NANOS = 1_000_000;
 
+  private final int maxCalls;
+  private final AtomicInteger calls = new AtomicInteger();
+  private final AtomicInteger requests = new AtomicInteger();
   private volatile long sentAtNanos;
   private volatile long fastestNanos = Long.MAX_VALUE;
-  private volatile int lastSize;
 
-  boolean isFar() {
-    return fastestNanos > FAR_NANOS;
+  /** How many requests were lately under way at once. */
+  private volatile float crowd;
+
+  /**
+   * A Cluster takes a call for each client. Elsewhere, a client that blocks would only queue more.
+   */
+  Batching(Driver driver) {
+    maxCalls = driver.topology() != null ? Call.MAX_CHARGES : driver.blocks() ? 1 : MAX_CALLS;
   }
 
-  /** Whether a call may join those in flight. */
-  boolean mayOverlap(int inFlight) {
-    return inFlight < MAX_CALLS && (isFar() || System.nanoTime() - sentAtNanos > LATE_NANOS);
+  boolean isIdle() {
+    return calls.get() == 0;
   }
 
-  /** The most requests for the next call. The callers of the last are expected back. */
+  /** Whether any thread may add a call to those in flight. */
+  private boolean isEager() {
+    return fastestNanos > FAR_NANOS || crowd <= FEW_CALLERS;
+  }
+
+  /** Whether the waiting requests may join those in flight: near Redis, half a call's worth. */
+  boolean mayOverlap(int waiting, boolean onClientThread) {
+    return calls.get() < maxCalls
+        && (isEager()
+            || (onClientThread && waiting >= crowd / 6)
+            || System.nanoTime() - sentAtNanos > LATE_NANOS);
+  }
+
+  /** The most requests for the next call. */
   int sizeFor(int waiting) {
-    return isFar() ? Call.MAX_CHARGES : Math.max(SMALLEST_HALF, (waiting + lastSize + 1) / 2);
+    return isEager() || maxCalls == 1
+        ? waiting
+        : Math.max(FEW_CALLERS, (int) Math.max(waiting, crowd) / 3);
   }
 
-  /** Notes that a call goes now, and returns that time. */
-  long sent() {
-    long now = System.nanoTime();
-    sentAtNanos = now;
-    return now;
+  void sent(int size) {
+    calls.incrementAndGet();
+    requests.addAndGet(size);
+    sentAtNanos = System.nanoTime();
   }
 
-  void replied(int size, long sentAt) {
-    lastSize = size;
-    fastestNanos = Math.min(fastestNanos, System.nanoTime() - sentAt);
+  void lost() {
+    calls.decrementAndGet();
+  }
+
+  void replied(int size, long tookNanos, int waiting) {
+
+    crowd = Math.max(waiting + requests.getAndAdd(-size), crowd * CROWD_MEMORY);
+    fastestNanos = Math.min(fastestNanos, tookNanos);
+    calls.decrementAndGet();
   }
 }

@@ -2,19 +2,24 @@ package dev.ratelimit.store.redis;
 
 import dev.ratelimit.internal.Daemons;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.ReturnType;
 
 /**
- * Any client of Spring Data Redis. One thread for each shard borrows a connection for each call, so
- * that no request's own thread ever blocks in the client.
+ * Any client of Spring Data Redis. A thread of the lane's own borrows a connection for each call,
+ * so that no request's thread ever blocks in the client. A Cluster takes a call for each client, so
+ * there a lane has several threads. One slot's calls always go through the same, which keeps their
+ * order.
  */
 class BlockingDriver implements Driver {
 
@@ -22,6 +27,9 @@ class BlockingDriver implements Driver {
 
   /** Enough to use up the dead connections of a default pool. */
   private static final int PINGS = 9;
+
+  /** As many as a default pool has connections. */
+  private static final int THREADS_PER_SHARD = 8;
 
   private final RedisConnectionFactory factory;
 
@@ -33,6 +41,11 @@ class BlockingDriver implements Driver {
   @Override
   public CompletableFuture<?> heartbeat() {
     return CompletableFuture.completedFuture(null);
+  }
+
+  @Override
+  public boolean blocks() {
+    return true;
   }
 
   @Override
@@ -52,8 +65,10 @@ class BlockingDriver implements Driver {
 
   private final class Borrower implements Connection {
 
-    private final ExecutorService thread =
-        Executors.newSingleThreadExecutor(Daemons.named("redis"));
+    private final List<ExecutorService> threads =
+        Stream.generate(() -> Executors.newSingleThreadExecutor(Daemons.named("redis")))
+            .limit(topology() == null ? 1 : THREADS_PER_SHARD)
+            .toList();
     private long usedAt = System.nanoTime() - TRUSTED_IDLE_NANOS;
 
     @Override
@@ -61,9 +76,11 @@ class BlockingDriver implements Driver {
         Script script, boolean whole, byte[][] keys, byte[] argument) {
       byte[][] all = Arrays.copyOf(keys, keys.length + 1);
       all[keys.length] = argument;
+      ExecutorService thread =
+          threads.get(ClusterSlotHashUtil.calculateSlot(keys[0]) % threads.size());
       return CompletableFuture.supplyAsync(
           () -> {
-            discardDeadConnections();
+            discardDeadConnections(thread);
             try (RedisConnection connection = factory.getConnection()) {
               if (thread.isShutdown()) {
                 throw new IllegalStateException("The call was abandoned");
@@ -84,7 +101,7 @@ class BlockingDriver implements Driver {
      * A pooled socket shows that Redis has restarted only when it is used, and a script that failed
      * so cannot safely be sent again. A ping can. A Cluster client does its own retrying.
      */
-    private void discardDeadConnections() {
+    private void discardDeadConnections(ExecutorService thread) {
       if (System.nanoTime() - usedAt < TRUSTED_IDLE_NANOS || topology() != null) {
         return;
       }
@@ -107,7 +124,7 @@ class BlockingDriver implements Driver {
 
     @Override
     public void close() {
-      thread.shutdownNow();
+      threads.forEach(ExecutorService::shutdownNow);
     }
   }
 }

@@ -23,9 +23,9 @@ import java.util.Map;
  * Redis's), the least TTL, how many {@link Terms} (#) and how many charges (#); then the terms;
  * then for each charge its key (#), its terms (#) and how many charges of its request follow (#).
  *
- * <p>The reply: Redis's time and the time decided at (or -1 if too late); for each charge 4 × wait
- * + status, remaining, reset, and the receipt of an admission or how long a refusal stays as it is;
- * and last the text of any error.
+ * <p>The reply: Redis's time and the time decided at (or -1 if too late); for each charge its delay
+ * (or minus its wait, if refused), remaining, reset (or -1 if it failed), and the receipt of an
+ * admission or how long a refusal stays as it is; and last the text of any error.
  */
 final class Call {
 
@@ -34,10 +34,6 @@ final class Call {
 
   private static final int HEAD_BYTES = 3 * Double.BYTES + 2 * Short.BYTES;
   private static final int REPLY_FIELDS = 4;
-  private static final int FAILED = 3;
-  private static final Decision.Status[] STATUSES = {
-    Decision.Status.ALLOWED, Decision.Status.REFUSED, Decision.Status.NEVER_FITS
-  };
 
   private record Key(String keyspace, String client) {}
 
@@ -46,10 +42,10 @@ final class Call {
     static final int BYTES = 2 * Short.BYTES + 6 * Double.BYTES;
 
     static Terms of(Request request, Charge charge) {
-      boolean checks = request.operation == Request.Operation.ACQUIRE && !charge.mayWrite();
+
       return new Terms(
           charge.keyspace().algorithm(),
-          (checks ? Request.Operation.CHECK : request.operation).code,
+          request.operationOn(charge).code,
           charge.quota(),
           charge.cost(),
           request.receipt);
@@ -144,9 +140,9 @@ final class Call {
       boolean allFit = true;
       boolean failed = false;
       for (int i = 0; i < decisions.length; i++, at += REPLY_FIELDS) {
-        long waitAndStatus = (long) in.get(at);
-        int status = (int) (waitAndStatus & 3);
-        failed |= status == FAILED;
+        long delay = (long) in.get(at);
+        long reset = (long) in.get(at + 2);
+        failed |= reset < 0;
         if (failed) {
           continue;
         }
@@ -154,14 +150,14 @@ final class Call {
         long last = (long) in.get(at + 3);
         decisions[i] =
             new Decision(
-                STATUSES[status],
+                delay >= 0 ? Decision.Status.ALLOWED : charge.refusal(),
                 charge.quota().limit(),
                 Math.max(0, (long) in.get(at + 1)),
-                waitAndStatus >> 2,
-                (long) in.get(at + 2),
+                Math.abs(delay),
+                reset,
                 now,
-                status == 0 ? last : 0);
-        if (status != 0) {
+                delay >= 0 ? last : 0);
+        if (delay < 0) {
           allFit = false;
           refusals.remember(charge, decisions[i], sentAt, last);
         }

@@ -14,6 +14,11 @@ interface Driver extends AutoCloseable {
     /** Runs the script by its digest, or by its source if {@code whole}. Never blocks. */
     CompletableFuture<byte[]> run(Script script, boolean whole, byte[][] keys, byte[] argument);
 
+    /** Does the runs of the task, in one write if that is possible. */
+    default void writeTogether(Runnable runs) {
+      runs.run();
+    }
+
     /** Whether a run failed so because the connection had already closed, and sent nothing. */
     boolean wasNotSent(Throwable failure);
 
@@ -38,6 +43,9 @@ interface Driver extends AutoCloseable {
 
   /** Completes once the client's threads have had a turn, in which they would have read a reply. */
   CompletableFuture<?> heartbeat();
+
+  /** Whether a call holds a thread until its reply. */
+  boolean blocks();
 
   /** Null unless Redis is a Cluster. */
   @Nullable Topology topology();

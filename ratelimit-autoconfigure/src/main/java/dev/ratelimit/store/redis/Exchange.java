@@ -47,11 +47,13 @@ final class Exchange {
    * sends twice, is not charged after its callers have gone.
    */
   CompletableFuture<Boolean> send(Link link, List<Request> requests) {
-    return send(link, requests, () -> {});
+    return send(link, requests, nanos -> {});
   }
 
-  /** The same, running {@code onReply} before the slow work of waking the callers. */
-  CompletableFuture<Boolean> send(Link link, List<Request> requests, Runnable onReply) {
+  /**
+   * The same, telling {@code onReply} the time taken before the slow work of waking the callers.
+   */
+  CompletableFuture<Boolean> send(Link link, List<Request> requests, LongConsumer onReply) {
     long start = System.nanoTime();
     long offset = clockOffset;
     long notAfter = offset == UNKNOWN ? Long.MAX_VALUE : start / 1_000_000 + offset + validMillis;
@@ -63,17 +65,17 @@ final class Exchange {
     return link.send(call)
         .handle(
             (reply, failure) -> {
+              long end = System.nanoTime();
               if (failure != null) {
                 // A Cluster says so while a slot's keys are on two shards.
                 if (Link.says(failure, "TRYAGAIN")) {
-                  onReply.run();
+                  onReply.accept(end - start);
                   return false;
                 }
                 throw new CompletionException(failure);
               }
-              long end = System.nanoTime();
               clockOffset = Call.redisTime(reply) - end / 1_000_000;
-              onReply.run();
+              onReply.accept(end - start);
               latencyNanos.accept(end - start);
               if (Call.cameTooLate(reply)) {
                 return false;

@@ -31,18 +31,24 @@ final class Lane {
   private final AtomicInteger waitingCount = new AtomicInteger();
   private final Queue<Request> toRetry = new ConcurrentLinkedQueue<>();
   private final Queue<List<Request>> calls = new ConcurrentLinkedQueue<>();
-  private final AtomicInteger callCount = new AtomicInteger();
+
   private final AtomicBoolean sending = new AtomicBoolean();
   private final AtomicReference<@Nullable StoreFailure> failure = new AtomicReference<>();
-  private final Batching batching = new Batching();
+  private final Batching batching;
   private final Deadlines deadlines;
 
+  /** The thread that delivers the replies. */
+  private volatile @Nullable Thread clientThread;
+
+  private volatile boolean lastCallWasQueued;
+
   /** Tells {@code onFailure}, once, the cause and a request that met it. */
-  Lane(Link link, Exchange exchange, boolean cluster, BiConsumer<Throwable, Request> onFailure) {
+  Lane(Link link, Exchange exchange, Driver driver, BiConsumer<Throwable, Request> onFailure) {
     this.link = link;
     this.exchange = exchange;
-    this.cluster = cluster;
+    cluster = driver.topology() != null;
     this.onFailure = onFailure;
+    batching = new Batching(driver);
     deadlines = new Deadlines(link::heartbeat);
   }
 
@@ -57,7 +63,7 @@ final class Lane {
     if (failure.get() != null) {
       release();
     }
-    pump(!exchange.isAnswering());
+    pump();
   }
 
   private void enqueue(Request request) {
@@ -65,14 +71,10 @@ final class Lane {
     waiting.add(request);
   }
 
-  /**
-   * Calls must reach Redis in order, since nobody waits for a refund. A write from the client's own
-   * thread would overtake those queued for that thread, so from there no call may overlap another.
-   */
-  private void pump(boolean mayOverlap) {
-    while (mayCall(mayOverlap) && sending.compareAndSet(false, true)) {
+  private void pump() {
+    while (mayCall() && sending.compareAndSet(false, true)) {
       try {
-        if (mayOverlap || callCount.get() == 0) {
+        if (mayCall()) {
           sendWaiting();
         }
       } finally {
@@ -81,15 +83,23 @@ final class Lane {
     }
   }
 
-  private boolean mayCall(boolean mayOverlap) {
-    int inFlight = callCount.get();
-    return !waiting.isEmpty() && (inFlight == 0 || (mayOverlap && batching.mayOverlap(inFlight)));
+  /**
+   * Calls must reach Redis in order, since nobody waits for a refund. The client's own thread
+   * writes at once, and would overtake a call that another thread has queued for it.
+   */
+  private boolean mayCall() {
+    if (waiting.isEmpty()) {
+      return false;
+    }
+    boolean direct = Thread.currentThread() == clientThread;
+    return batching.isIdle()
+        || (!(direct && lastCallWasQueued) && batching.mayOverlap(waitingCount.get(), direct));
   }
 
   private void sendWaiting() {
     List<Request> batch = new ArrayList<>();
     int taken = 0;
-    int most = cluster ? Call.MAX_CHARGES : batching.sizeFor(waitingCount.get());
+    int most = batching.sizeFor(waitingCount.get());
     for (int charges = 0; charges < Call.MAX_CHARGES && taken < most; taken++) {
       Request request = waiting.poll();
       if (request == null) {
@@ -108,7 +118,7 @@ final class Lane {
       for (Request request : batch) {
         byClient.computeIfAbsent(request.clientKey(), key -> new ArrayList<>(2)).add(request);
       }
-      byClient.values().forEach(this::call);
+      link.sendTogether(() -> byClient.values().forEach(this::call));
     } else if (!batch.isEmpty()) {
       call(batch);
     }
@@ -116,16 +126,16 @@ final class Lane {
 
   @SuppressWarnings("FutureReturnValueIgnored")
   private void call(List<Request> batch) {
-    callCount.incrementAndGet();
     calls.add(batch);
-    long start = batching.sent();
+    lastCallWasQueued = Thread.currentThread() != clientThread;
+    batching.sent(batch.size());
     CompletableFuture<Boolean> answered;
     try {
       StoreFailure failed = failure.get();
       answered =
           failed != null
               ? CompletableFuture.failedFuture(failed)
-              : exchange.send(link, batch, () -> landed(batch, start));
+              : exchange.send(link, batch, nanos -> landed(batch, nanos));
     } catch (RuntimeException e) {
       answered = CompletableFuture.failedFuture(e);
     }
@@ -133,11 +143,11 @@ final class Lane {
   }
 
   /** Redis has replied, so the next call may go before these callers are woken. */
-  private void landed(List<Request> batch, long sentAt) {
-    batching.replied(batch.size(), sentAt);
+  private void landed(List<Request> batch, long tookNanos) {
+    clientThread = Thread.currentThread();
     deadlines.redisReplied();
-    callCount.decrementAndGet();
-    pump(false);
+    batching.replied(batch.size(), tookNanos, waitingCount.get());
+    pump();
   }
 
   private void ended(List<Request> batch, Boolean answered, @Nullable Throwable problem) {
@@ -148,17 +158,14 @@ final class Lane {
     }
     calls.remove(batch);
     if (problem != null) {
-      callCount.decrementAndGet();
+      batching.lost();
     }
-    pump(false);
-    if (batching.isFar() && mayCall(true)) {
-      link.elsewhere(() -> pump(true));
-    }
+    pump();
   }
 
   /** Ends the wait of every request whose time is up. */
   void tick() {
-    if (!deadlines.tick(sending.get() || exchange.isAnswering(), callCount.get() > 0)) {
+    if (!deadlines.tick(sending.get() || exchange.isAnswering(), !batching.isIdle())) {
       return;
     }
     for (int retries = toRetry.size(); retries > 0; retries--) {
@@ -178,7 +185,7 @@ final class Lane {
             }
           }
         });
-    pump(true);
+    pump();
   }
 
   /** Waits until every request submitted so far has ended. */
@@ -190,7 +197,7 @@ final class Lane {
     }
     forEachRequest(open::add);
     sending.set(false);
-    pump(true);
+    pump();
     open.forEach(request -> request.exceptionally(failed -> List.of()).join());
   }
 

@@ -1,5 +1,6 @@
 package dev.ratelimit.store.redis;
 
+import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.cluster.SlotHash;
 import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
 import java.util.ArrayList;
@@ -7,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -78,6 +80,7 @@ final class LettuceCluster implements Driver.Topology {
   private final class Router implements Driver.Connection {
 
     private final Map<String, CompletableFuture<LettuceNode>> nodes = new ConcurrentHashMap<>();
+    private final List<StatefulRedisConnection<?, ?>> connections = new CopyOnWriteArrayList<>();
     private boolean closed;
 
     @Override
@@ -130,7 +133,24 @@ final class LettuceCluster implements Driver.Topology {
           absent ->
               scout
                   .connect(servers, nodeAt(address))
-                  .thenApply(connection -> new LettuceNode(connection.async(), connection::close)));
+                  .thenApply(
+                      connection -> {
+                        connections.add(connection);
+                        return new LettuceNode(connection.async(), connection::close);
+                      }));
+    }
+
+    @Override
+    public void writeTogether(Runnable runs) {
+      connections.forEach(connection -> connection.setAutoFlushCommands(false));
+      try {
+        runs.run();
+      } finally {
+        for (StatefulRedisConnection<?, ?> connection : connections) {
+          connection.setAutoFlushCommands(true);
+          connection.flushCommands();
+        }
+      }
     }
 
     @Override

@@ -85,6 +85,11 @@ final class LettuceDriver implements Driver {
   }
 
   @Override
+  public boolean blocks() {
+    return false;
+  }
+
+  @Override
   public @Nullable Topology topology() {
     return cluster;
   }

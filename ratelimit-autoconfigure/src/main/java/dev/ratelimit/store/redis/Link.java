@@ -40,9 +40,14 @@ final class Link {
     return driver.heartbeat();
   }
 
-  /** Runs a task off the client's own threads. */
-  void elsewhere(Runnable task) {
-    connector.execute(task);
+  /** Writes the calls that the task sends all at once, where the client can. */
+  void sendTogether(Runnable sends) {
+    CompletableFuture<Driver.Connection> via = connection;
+    if (via.isDone() && !via.isCompletedExceptionally()) {
+      via.join().writeTogether(sends);
+    } else {
+      sends.run();
+    }
   }
 
   CompletableFuture<byte[]> send(Call call) {

@@ -8,13 +8,16 @@ import java.util.concurrent.CompletableFuture;
 /** One caller's work for Redis, and the future that it waits on. */
 final class Request extends CompletableFuture<List<Decision>> {
 
-  /** The script knows these by number. A check is an acquire whose charge does not take. */
+  /**
+   * The script knows these by number. The second and third are for single charges of an acquire.
+   */
   enum Operation {
     ACQUIRE(1),
     CHECK(2),
-    REFUND(3),
-    RESET(4),
-    PROBE(5);
+    NEVER_FITS(3),
+    REFUND(4),
+    RESET(5),
+    PROBE(6);
 
     final int code;
 
@@ -35,6 +38,14 @@ final class Request extends CompletableFuture<List<Decision>> {
     this.operation = operation;
     this.charges = charges;
     this.receipt = receipt;
+  }
+
+  /** What the script is to do with one of the charges. */
+  Operation operationOn(Charge charge) {
+    if (operation != Operation.ACQUIRE || charge.mayWrite()) {
+      return operation;
+    }
+    return charge.neverFits() ? Operation.NEVER_FITS : Operation.CHECK;
   }
 
   /** The client's key, which in a Cluster all the charges share. */

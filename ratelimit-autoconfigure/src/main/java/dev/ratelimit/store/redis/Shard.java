@@ -79,10 +79,7 @@ final class Shard {
 
   private Lane laneOn(Link link) {
     return new Lane(
-        link,
-        exchange,
-        parts.driver().topology() != null,
-        (cause, witness) -> failed(cause, witness.clientKey()));
+        link, exchange, parts.driver(), (cause, witness) -> failed(cause, witness.clientKey()));
   }
 
   private synchronized void failed(Throwable cause, String key) {
