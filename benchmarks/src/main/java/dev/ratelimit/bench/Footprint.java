@@ -3,7 +3,9 @@ package dev.ratelimit.bench;
 import dev.ratelimit.testsupport.RedisProcess;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 
 /** What a key with one request costs in the heap, its text included, and in Redis. */
@@ -16,22 +18,27 @@ record Footprint(RedisProcess redis, Predicate<String> wanted) {
       return;
     }
     Table.heading("Bytes for a key with one request", "Contestant", "Heap", "Redis");
-    // All stay open, or one would be collected while the next is measured.
-    List<Contestant> open = new ArrayList<>();
-    for (String who :
+    List<String> all =
         List.of(
             "who=bucket4j",
             "who=resilience4j",
             "algorithm=token-bucket",
-            "algorithm=sliding-window")) {
-      var workload = new Workload("port=" + redis.port()).with(who);
-      open.add(0, Contestant.of(workload));
-      Table.row(
-          who.replace("who=", "").replace("algorithm=", "ours, "),
-          Long.toString(heap(open.get(0))),
-          who.contains("resilience4j") ? "" : inRedis(workload.with("store=redis")));
+            "algorithm=sliding-window");
+    // Nothing closes until every heap is read, or it would be collected while the next is measured.
+    List<Contestant> open = new ArrayList<>();
+    Map<String, Long> heaps = new HashMap<>();
+    for (String who : all) {
+      open.add(0, Contestant.of(new Workload(who)));
+      heaps.put(who, heap(open.get(0)));
     }
     open.forEach(Contestant::close);
+    var onRedis = new Workload("store=redis port=" + redis.port());
+    for (String who : all) {
+      Table.row(
+          who.replace("who=", "").replace("algorithm=", "ours, "),
+          String.valueOf(heaps.get(who)),
+          who.contains("resilience4j") ? "" : inRedis(onRedis.with(who)));
+    }
   }
 
   private static long heap(Contestant contestant) throws Exception {

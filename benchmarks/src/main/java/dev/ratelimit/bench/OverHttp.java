@@ -18,9 +18,11 @@ import org.springframework.util.Assert;
 /** Requests a second from wrk. The servers take turns, so that drift affects all alike. */
 record OverHttp(RedisProcess redis, Predicate<String> wanted) {
 
-  private static final int WARM_UP_SECONDS = 30;
-  private static final int ROUND_SECONDS = 3;
-  private static final int ROUNDS = 5;
+  /** The compiler shares the cores with 64 busy threads, and needs most of a minute. */
+  private static final int WARM_UP_SECONDS = 60;
+
+  private static final int ROUND_SECONDS = 2;
+  private static final int ROUNDS = 9;
 
   private static final String REQUESTS =
       """

@@ -74,6 +74,7 @@ final class Survey {
         measure("Cluster", sharded, "who=ours");
         measure("Cluster", sharded, "who=script");
         measure("Cluster", sharded, "keys=1");
+        measure("Cluster", sharded, "client=jedis");
       }
     }
   }

@@ -18,9 +18,9 @@ record Targets(JmhRunner runner, Predicate<String> wanted) {
   private static final String DEFAULT = "sliding-window";
 
   void run() throws RunnerException {
-    // The rows with many keys vary most from one JVM to the next, so they take several rounds.
+    // Figures vary from one JVM to the next, so the closer rows take several rounds.
     String inMemory = "bucket4j bucket4j-synchronized resilience4j";
-    compare("Memory, 100,000 keys, 2 threads", "keys=100000 threads=2 rounds=3", inMemory, 4, 3);
+    compare("Memory, 100,000 keys, 2 threads", "keys=100000 threads=2 rounds=5", inMemory, 4, 3);
     compare("Memory, 1 key, 1 thread", "keys=1", inMemory, 1.25, 1.25);
     String redis = "store=redis threads=64 ";
     compare(
@@ -29,8 +29,14 @@ record Targets(JmhRunner runner, Predicate<String> wanted) {
         "script bucket4j redisson",
         2,
         1.6);
-    compare("Redis, 1 key, 64 threads", redis, "bucket4j-batching script redisson", 1.5, 1.5);
-    compare("Redis, 1 thread", "store=redis keys=10000 warmup=5", "ping script bucket4j", 0.9, 0.9);
+    compare(
+        "Redis, 1 key, 64 threads",
+        redis + "rounds=3",
+        "bucket4j-batching script redisson",
+        1.5,
+        1.5);
+    compare(
+        "Redis, 1 thread", "store=redis keys=10000 warmup=15", "ping script bucket4j", 0.9, 0.9);
     compare(
         "Redis, 1 key, 64 threads, lease",
         redis + "lease=100000 warmup=5",

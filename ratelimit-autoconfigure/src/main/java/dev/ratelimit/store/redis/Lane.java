@@ -10,7 +10,6 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
@@ -32,7 +31,7 @@ final class Lane {
   private final Queue<Request> toRetry = new ConcurrentLinkedQueue<>();
   private final Queue<List<Request>> calls = new ConcurrentLinkedQueue<>();
 
-  private final AtomicBoolean sending = new AtomicBoolean();
+  private final AtomicReference<@Nullable Thread> sender = new AtomicReference<>();
   private final AtomicReference<@Nullable StoreFailure> failure = new AtomicReference<>();
   private final Batching batching;
   private final Deadlines deadlines;
@@ -72,13 +71,13 @@ final class Lane {
   }
 
   private void pump() {
-    while (mayCall() && sending.compareAndSet(false, true)) {
+    while (mayCall() && sender.compareAndSet(null, Thread.currentThread())) {
       try {
         if (mayCall()) {
           sendWaiting();
         }
       } finally {
-        sending.set(false);
+        sender.set(null);
       }
     }
   }
@@ -144,7 +143,10 @@ final class Lane {
 
   /** Redis has replied, so the next call may go before these callers are woken. */
   private void landed(List<Request> batch, long tookNanos) {
-    clientThread = Thread.currentThread();
+    // A reply that comes before its sender has finished is delivered by that sender.
+    if (sender.get() != Thread.currentThread()) {
+      clientThread = Thread.currentThread();
+    }
     deadlines.redisReplied();
     batching.replied(batch.size(), tookNanos, waitingCount.get());
     pump();
@@ -165,7 +167,7 @@ final class Lane {
 
   /** Ends the wait of every request whose time is up. */
   void tick() {
-    if (!deadlines.tick(sending.get() || exchange.isAnswering(), !batching.isIdle())) {
+    if (!deadlines.tick(sender.get() != null || exchange.isAnswering(), !batching.isIdle())) {
       return;
     }
     for (int retries = toRetry.size(); retries > 0; retries--) {
@@ -192,11 +194,11 @@ final class Lane {
   void drain() {
     List<Request> open = new ArrayList<>();
     // While a batch is being formed, its requests are in no queue.
-    while (!sending.compareAndSet(false, true)) {
+    while (!sender.compareAndSet(null, Thread.currentThread())) {
       Thread.onSpinWait();
     }
     forEachRequest(open::add);
-    sending.set(false);
+    sender.set(null);
     pump();
     open.forEach(request -> request.exceptionally(failed -> List.of()).join());
   }

@@ -36,8 +36,9 @@ class ClusterTest {
 
   @AutoClose private static final RedisCluster cluster = RedisCluster.start();
 
-  private static Instance start(RedisCluster servers, String client) {
+  private static Instance start(RedisCluster servers, String client, String... more) {
     return new Instance(
+        String.join("\n", more),
         using(client),
         "spring.data.redis.cluster.nodes=" + String.join(",", servers.nodes()),
         "ratelimit.redis.key-prefix=" + client,
@@ -67,6 +68,15 @@ class ClusterTest {
 
   private static List<Decision.Status> askEach(Instance app, List<String> clients) {
     return clients.stream().map(client -> app.ask("minute", client)).toList();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"lettuce", "jedis"})
+  void aRefundIsNotOvertaken(String client) {
+    try (var app = start(cluster, client, "ratelimit.redis.timeout=30s", rule("one", 1))) {
+      assertThat(Load.run(48, 48, key -> app.refusalsBetweenRefunds("one", "key" + key, 100)))
+          .containsOnly(0);
+    }
   }
 
   @ParameterizedTest

@@ -118,6 +118,22 @@ public final class Instance implements AutoCloseable {
     return new Charge(rule.keyspace(), rule.keyFor(key), rule.limits().base(), cost, true);
   }
 
+  /** Takes a permit, gives it back without waiting, and so on. Says how often that was refused. */
+  int refusalsBetweenRefunds(String rule, String key, int times) {
+    RateLimitStore store = storeOf(rule);
+    Charge charge = chargeOf(rule, key, 1);
+    int refusals = 0;
+    for (int i = 0; i < times; i++) {
+      Decision decision = store.acquire(List.of(charge)).join().get(0);
+      if (decision.allowed()) {
+        var unused = store.refund(charge, decision.receipt());
+      } else {
+        refusals++;
+      }
+    }
+    return refusals;
+  }
+
   public long decisions(String outcome) {
     return sum(meters.get("ratelimit.decisions").tag("outcome", outcome).counters());
   }

@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(120)
 class SharedCountingTest {
@@ -44,6 +45,19 @@ class SharedCountingTest {
       assertThat(decisions.stream().map(decision -> decision.join().remaining()))
           .isSortedAccordingTo(Comparator.reverseOrder());
       assertThat(app.limiter().peek("api", "a").remaining()).isEqualTo(1_000_000);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {3, 12, 48})
+  void aRefundIsNotOvertakenHoweverManyCall(int threads) {
+    try (var app = new Instance(onSharedRedis(), "ratelimit.redis.timeout=30s", rule("one", 1))) {
+      assertThat(
+              Load.run(
+                  threads,
+                  threads,
+                  key -> app.refusalsBetweenRefunds("one", "key" + key, 6000 / threads)))
+          .containsOnly(0);
     }
   }
 
