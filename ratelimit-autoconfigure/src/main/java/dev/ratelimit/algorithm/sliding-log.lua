@@ -105,6 +105,7 @@ local function step(value, q, now, permits, takes, receipt, page)
   return available, time + window - now, 0, taken, time, live < 1
 end
 
+-- The exact log goes on with paged-log.lua.
 if slices then
   return { step = step }
 end

@@ -14,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class OwnAlgorithmTest extends BothStores {
 
@@ -60,8 +61,7 @@ class OwnAlgorithmTest extends BothStores {
           own.encode = function() end                           | returns no string
           """)
   void faultyLuaFailsOnlyItsOwnRequests(String fault, String message) {
-    String sound = "local own = (function() " + new Cooldown().lua() + " end)()\n";
-    var faulty = new LuaAlgorithm(sound + fault + "\nreturn own");
+    var faulty = cooldownWith(fault);
     try (var own = redisWith(faulty)) {
       Client good = Client.of(own.store(), FIXED_WINDOW, QUOTA);
       Client bad = Client.of(own.store(), faulty, QUOTA);
@@ -83,6 +83,20 @@ class OwnAlgorithmTest extends BothStores {
       assertThat(own.calls().get() - callsBefore).as("calls for 60 requests").isLessThan(20);
       assertThat(good.remaining()).isEqualTo(70);
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"own.read = function() end", "own.delay = function() return -5 end"})
+  void anOptionalFunctionWithNothingToSayChangesNothing(String addition) {
+    var quiet = cooldownWith(addition);
+    try (var own = redisWith(quiet)) {
+      assertThat(Client.of(own.store(), quiet, Quota.of(3, MINUTE)).takeAll()).isEqualTo(3);
+    }
+  }
+
+  private static Algorithm cooldownWith(String change) {
+    String sound = "local own = (function() " + new Cooldown().lua() + " end)()\n";
+    return new LuaAlgorithm(sound + change + "\nreturn own");
   }
 
   @Test

@@ -134,7 +134,7 @@ public final class MemoryStore implements RateLimitStore, AutoCloseable {
     boolean fits = wait == 0;
     boolean takes = fits && othersFit && charge.takes() && charge.cost() > 0;
     if (fits && charge.cost() > 0) {
-      wait = usage.delay(quota, now);
+      wait = Math.max(0, usage.delay(quota, now));
     }
     long receipt = 0;
     if (takes) {

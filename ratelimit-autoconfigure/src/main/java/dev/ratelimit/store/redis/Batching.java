@@ -4,7 +4,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * When a lane's next call goes, and how many requests it carries. There is no timer: a lone request
- * goes at once, and what queues during a call goes as the next.
+ * goes at once, and requests that queue meanwhile share a call.
  *
  * <p>Near Redis, the processor is the limit. A crowd of callers is served in thirds, sent by the
  * client's own thread, so that Redis has the next at hand while the callers of the last run. With
@@ -14,7 +14,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class Batching {
 
   private static final int MAX_CALLS = 8;
+  private static final int MAX_CLUSTER_CALLS = 256;
   private static final int FEW_CALLERS = 8;
+  private static final int CALLS_PER_CROWD = 3;
 
   /** The share of its peak that the crowd's estimate keeps at each reply. */
   private static final float CROWD_MEMORY = 0.97f;
@@ -34,11 +36,10 @@ final class Batching {
   /** How many requests were lately under way at once. */
   private volatile float crowd;
 
-  /**
-   * A Cluster takes a call for each client. Elsewhere, a client that blocks would only queue more.
-   */
   Batching(Driver driver) {
-    maxCalls = driver.topology() != null ? Call.MAX_CHARGES : driver.blocks() ? 1 : MAX_CALLS;
+    // A Cluster takes a call for each client. Elsewhere, a client that blocks would only queue
+    // them.
+    maxCalls = driver.topology() != null ? MAX_CLUSTER_CALLS : driver.blocks() ? 1 : MAX_CALLS;
   }
 
   boolean isIdle() {
@@ -54,7 +55,7 @@ final class Batching {
   boolean mayOverlap(int waiting, boolean onClientThread) {
     return calls.get() < maxCalls
         && (isEager()
-            || (onClientThread && waiting >= crowd / 6)
+            || (onClientThread && waiting >= crowd / CALLS_PER_CROWD / 2)
             || System.nanoTime() - sentAtNanos > LATE_NANOS);
   }
 
@@ -62,7 +63,7 @@ final class Batching {
   int sizeFor(int waiting) {
     return isEager() || maxCalls == 1
         ? waiting
-        : Math.max(FEW_CALLERS, (int) Math.max(waiting, crowd) / 3);
+        : Math.max(FEW_CALLERS, (int) Math.max(waiting, crowd) / CALLS_PER_CROWD);
   }
 
   void sent(int size) {
@@ -76,7 +77,6 @@ final class Batching {
   }
 
   void replied(int size, long tookNanos, int waiting) {
-
     crowd = Math.max(waiting + requests.getAndAdd(-size), crowd * CROWD_MEMORY);
     fastestNanos = Math.min(fastestNanos, tookNanos);
     calls.decrementAndGet();

@@ -42,7 +42,6 @@ final class Call {
     static final int BYTES = 2 * Short.BYTES + 6 * Double.BYTES;
 
     static Terms of(Request request, Charge charge) {
-
       return new Terms(
           charge.keyspace().algorithm(),
           request.operationOn(charge).code,

@@ -84,15 +84,17 @@ final class Lane {
 
   /**
    * Calls must reach Redis in order, since nobody waits for a refund. The client's own thread
-   * writes at once, and would overtake a call that another thread has queued for it.
+   * writes at once, and would overtake a call that another thread has queued for it. Only a call
+   * that Redis turns away, as in a resharding, can still be overtaken, which at worst refuses
+   * early.
    */
   private boolean mayCall() {
     if (waiting.isEmpty()) {
       return false;
     }
     boolean direct = Thread.currentThread() == clientThread;
-    return batching.isIdle()
-        || (!(direct && lastCallWasQueued) && batching.mayOverlap(waitingCount.get(), direct));
+    boolean keepsOrder = link.isEstablished() && !(direct && lastCallWasQueued);
+    return batching.isIdle() || (keepsOrder && batching.mayOverlap(waitingCount.get(), direct));
   }
 
   private void sendWaiting() {

@@ -2,6 +2,7 @@ package dev.ratelimit.store.redis;
 
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.util.Assert;
 
@@ -15,6 +16,7 @@ final class Link {
   private final Script script;
   private final Executor connector;
   private volatile CompletableFuture<Driver.Connection> connection;
+  private volatile @Nullable CompletableFuture<Driver.Connection> lastToAnswer;
   private volatile boolean closed;
 
   /** Connects as soon as {@code preparation} has run. */
@@ -40,10 +42,15 @@ final class Link {
     return driver.heartbeat();
   }
 
+  /** Whether the present connection has answered. Calls that wait for one go out in any order. */
+  boolean isEstablished() {
+    return lastToAnswer == connection;
+  }
+
   /** Writes the calls that the task sends all at once, where the client can. */
   void sendTogether(Runnable sends) {
     CompletableFuture<Driver.Connection> via = connection;
-    if (via.isDone() && !via.isCompletedExceptionally()) {
+    if (via == lastToAnswer) {
       via.join().writeTogether(sends);
     } else {
       sends.run();
@@ -60,6 +67,11 @@ final class Link {
         open -> {
           Assert.state(!closed, "The connection was given up");
           return open.run(script, whole, call.keys, call.argument)
+              .thenApply(
+                  reply -> {
+                    lastToAnswer = via;
+                    return reply;
+                  })
               .exceptionallyCompose(
                   failure -> {
                     if (!whole && says(failure, "NOSCRIPT")) {

@@ -9,7 +9,7 @@ import java.util.concurrent.CompletableFuture;
 final class Request extends CompletableFuture<List<Decision>> {
 
   /**
-   * The script knows these by number. The second and third are for single charges of an acquire.
+   * The script knows these by number. CHECK and NEVER_FITS are for single charges of an acquire.
    */
   enum Operation {
     ACQUIRE(1),

@@ -51,21 +51,23 @@ local states = reads_whole and call('MGET', unpack(keys)) or {}
 
 local function load(states, decoders, key, algorithm)
   local s = states[key]
-  if s == nil and not algorithm.read then
-    s = redis.call('GET', KEYS[key])
+  if not decoders[key] then
+    local own = algorithm.read and algorithm.read(KEYS[key])
+    if s == nil and not own then
+      s = redis.call('GET', KEYS[key])
+    end
+    if algorithm.decode then
+      s, decoders[key] = own or algorithm.decode(s, KEYS[key]), algorithm
+    end
+    states[key] = s
   end
-  if algorithm.decode and not decoders[key] then
-    s = algorithm.read and algorithm.read(KEYS[key]) or algorithm.decode(s, KEYS[key])
-    decoders[key] = algorithm
-  end
-  states[key] = s
   return s
 end
 
 -- The twin of MemoryStore.decide, for the charges that have no reply yet. Arguments are cheaper than
 -- upvalues.
 local function decide(argument, start, count, terms, states, decoders, ttls, reply, now, load)
-  local TAKE, CHECK, NEVER_FITS, REFUND, RESET = 1, 2, 3, 4, 5
+  local TAKE, CHECK, NEVER_FITS, REFUND, PROBE = 1, 2, 3, 4, 6
   local pack_bytes, unpack_bytes = pack_bytes, unpack_bytes
   local current, q, step, decode, operation, cost
   local at, checked_up_to, refused_up_to = start + 6 * #reply - 6, 0, 0
@@ -111,7 +113,8 @@ local function decide(argument, start, count, terms, states, decoders, ttls, rep
       local available, reset = step(s, q, now, q.burst)
       reply[i] = pack_bytes('<dddd', -q.window, available, reset, 0)
     else
-      local ttl = operation <= RESET and 0 or -1
+      -- A reset leaves a TTL of 0, which deletes the key; -1 marks a probe.
+      local ttl = operation == PROBE and -1 or 0
       if operation == REFUND then
         s = step(s, q, now, cost, false, q.receipt)
         states[key], ttl = s, select(2, step(s, q, now, q.burst))

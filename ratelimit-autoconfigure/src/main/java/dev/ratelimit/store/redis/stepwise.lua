@@ -16,7 +16,7 @@ return {
     if wait > 0 then
       return available, wait, 0
     end
-    local delay = usage.delay and usage.delay(s, q, now) + 0 or 0
+    local delay = usage.delay and math.max(0, usage.delay(s, q, now) + 0) or 0
     if not takes then
       return available, 0, delay
     end

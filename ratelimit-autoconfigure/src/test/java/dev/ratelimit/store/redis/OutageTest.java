@@ -10,6 +10,8 @@ import static dev.ratelimit.store.redis.Instance.using;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.store.Charge;
+import dev.ratelimit.store.RateLimitStore;
 import dev.ratelimit.testsupport.Poll;
 import dev.ratelimit.testsupport.RedisProcess;
 import dev.ratelimit.testsupport.RespConnection;
@@ -213,6 +215,33 @@ class OutageTest {
     }
     Poll.until("every thread has ended", () -> before.containsAll(ownThreads()));
     Poll.until("the limiter has disconnected", () -> Server.info(redis, "connected_clients:") == 1);
+  }
+
+  @Test
+  void aRefundIsNotOvertakenWhileAClosedConnectionIsReplaced() {
+    try (var app = new Instance(on(redis), "ratelimit.redis.timeout=30s", rule("one", 1))) {
+      Charge charge = app.chargeOf("one", "a", 1);
+      RateLimitStore store = app.storeOf("one");
+      Decision last = store.acquire(List.of(charge)).join().get(0);
+      for (int round = 0; round < 10; round++) {
+        redis.command("CLIENT", "KILL", "TYPE", "normal");
+        letLettuceNotice(app);
+        var unused = store.refund(charge, last.receipt());
+        last = store.acquire(List.of(charge)).join().get(0);
+        assertThat(last.status()).isEqualTo(ALLOWED);
+      }
+    }
+  }
+
+  /** Gives each of its threads a few turns, in which it reads that a connection has closed. */
+  private static void letLettuceNotice(Instance app) {
+    var loops = app.bean(ClientResources.class).eventLoopGroupProvider();
+    var group = loops.allocate(Transports.eventLoopGroupClass());
+    for (int turn = 0; turn < 5; turn++) {
+      group.forEach(
+          loop -> loop.schedule(() -> {}, 1, TimeUnit.MILLISECONDS).syncUninterruptibly());
+    }
+    loops.release(group, 0, 0, TimeUnit.SECONDS).syncUninterruptibly();
   }
 
   private static Set<Thread> ownThreads() {
