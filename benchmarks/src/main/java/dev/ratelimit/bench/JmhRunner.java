@@ -41,7 +41,7 @@ record JmhRunner(RedisProcess redis) {
             .forks(1)
             .jvmArgs(JVM.toArray(String[]::new))
             // With 64 threads on few cores, the compiler needs longer to finish.
-            .warmupIterations(workload.number("warmup", workload.onRedis() ? 10 : 3))
+            .warmupIterations(workload.number("warmup", workload.onRedis() ? 10 : 6))
             .warmupTime(TimeValue.seconds(1))
             .measurementIterations(3)
             .measurementTime(TimeValue.seconds(1))
