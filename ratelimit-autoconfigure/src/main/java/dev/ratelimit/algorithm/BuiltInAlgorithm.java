@@ -2,6 +2,7 @@ package dev.ratelimit.algorithm;
 
 import dev.ratelimit.internal.LuaFiles;
 import java.util.function.Supplier;
+import org.springframework.util.function.SingletonSupplier;
 
 /** The algorithms that ship with the limiter. */
 public enum BuiltInAlgorithm implements Algorithm {
@@ -27,11 +28,12 @@ public enum BuiltInAlgorithm implements Algorithm {
   @SuppressWarnings("ImmutableEnumChecker") // a constructor reference
   private final Supplier<Usage> usage;
 
-  private final String lua;
+  @SuppressWarnings("ImmutableEnumChecker") // read once, and only if Redis asks
+  private final Supplier<String> lua;
 
   BuiltInAlgorithm(Supplier<Usage> usage, String luaVariant, String... luaFiles) {
     this.usage = usage;
-    lua = luaVariant + "\n" + LuaFiles.read(Algorithm.class, luaFiles);
+    lua = SingletonSupplier.of(() -> luaVariant + "\n" + LuaFiles.read(Algorithm.class, luaFiles));
   }
 
   @Override
@@ -41,7 +43,7 @@ public enum BuiltInAlgorithm implements Algorithm {
 
   @Override
   public String lua() {
-    return lua;
+    return lua.get();
   }
 
   @Override

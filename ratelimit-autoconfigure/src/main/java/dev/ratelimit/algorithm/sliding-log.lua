@@ -65,8 +65,7 @@ local function step(value, q, now, permits, takes, receipt, page)
     if receipt + window <= time or receipt > newest then
       return value
     end
-    local earliest = receipt
-    local i, from, at, to = first_where(function(at) return at >= earliest end, value, live, size, page)
+    local i, from, at, to = first_where(function(at) return at >= receipt end, value, live, size, page)
     if at - receipt >= slice then
       return value
     elseif i < 1 then
@@ -86,9 +85,9 @@ local function step(value, q, now, permits, takes, receipt, page)
   local available = limit - (total - base) % 2 ^ 32
   if permits > available then
     -- The last entry that must leave: for a full recovery, nearly always the newest.
-    local room, sum, last = limit - permits, total, newest
+    local room, last = limit - permits, newest
     if (total - before) % 2 ^ 32 <= room then
-      last = select(3, first_where(function(_, after) return (sum - after) % 2 ^ 32 <= room end, value, live, size, page))
+      last = select(3, first_where(function(_, after) return (total - after) % 2 ^ 32 <= room end, value, live, size, page))
     end
     return max(0, available), last + window - now, 0
   elseif not takes then

@@ -14,10 +14,10 @@ public final class LuaFiles {
 
   /** The named files, one after the other. */
   public static String read(Class<?> neighbour, String... names) {
-    return Arrays.stream(names).map(name -> read(name, neighbour)).collect(Collectors.joining());
+    return Arrays.stream(names).map(name -> readOne(neighbour, name)).collect(Collectors.joining());
   }
 
-  private static String read(String name, Class<?> neighbour) {
+  private static String readOne(Class<?> neighbour, String name) {
     try {
       return new ClassPathResource(name + ".lua", neighbour)
           .getContentAsString(StandardCharsets.UTF_8);

@@ -132,7 +132,7 @@ public final class MemoryStore implements RateLimitStore, AutoCloseable {
     long remaining = usage.available(quota, now);
     long wait = waitFor(charge, usage, remaining, now);
     boolean fits = wait == 0;
-    boolean takes = fits && othersFit && charge.takes() && charge.cost() > 0;
+    boolean takes = fits && othersFit && charge.mayWrite();
     if (fits && charge.cost() > 0) {
       wait = Math.max(0, usage.delay(quota, now));
     }

@@ -50,6 +50,7 @@ final class RecentRefusals {
   /** What Redis would answer now, if that is a known refusal. */
   @Nullable Decision find(Charge charge) {
     int slot = slotOf(charge);
+    // Read again after the count, or a refund that ends in between would leave a stale refusal.
     Entry[] entries = slots.get(slot) != null && restoring.get(slot) == 0 ? slots.get(slot) : null;
     if (entries != null) {
       for (Entry entry : entries) {
