@@ -1,8 +1,14 @@
 package dev.ratelimit.bench;
 
 import dev.ratelimit.testsupport.RedisProcess;
+import java.io.IOException;
+import java.net.SocketException;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
 import org.openjdk.jmh.profile.GCProfiler;
 import org.openjdk.jmh.results.IterationResult;
 import org.openjdk.jmh.runner.Runner;
@@ -12,16 +18,18 @@ import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
 import org.springframework.util.StringUtils;
 
-/** Measures a workload in a JVM of its own, against an emptied Redis. */
-record JmhRunner(RedisProcess redis) {
+/** Measures workloads side by side: each has its own JVM and Redis, and they take {@link Turns}. */
+final class JmhRunner {
 
   /** The options of every measured JVM; {@code -Dbench.jvm} adds more, such as a profiler. */
   static final List<String> JVM =
       List.of(
           StringUtils.tokenizeToStringArray(
-              "-Xms3g -Xmx3g -XX:+AlwaysPreTouch " + System.getProperty("bench.jvm", ""), " "));
+              "-Xms2g -Xmx2g -XX:+AlwaysPreTouch " + System.getProperty("bench.jvm", ""), " "));
 
-  /** The median of the warm runs. Times are in microseconds, and all but the rate per decision. */
+  private static final int TURNS_PER_SECOND = 2;
+
+  /** One turn. Times are in microseconds, and all but the rate per decision. */
   record Figures(
       double perSecond,
       double p50,
@@ -30,39 +38,83 @@ record JmhRunner(RedisProcess redis) {
       double redisMicros,
       double scriptCalls) {}
 
-  Figures measure(Workload given) throws RunnerException {
-    Workload workload = new Workload("port=" + redis.port()).with(given.words());
-    redis.command("FLUSHALL");
-    var options =
-        new OptionsBuilder()
-            .include(Decisions.class.getName())
-            .param("words", workload.words())
-            .threads(workload.number("threads", 1))
-            .forks(1)
-            .jvmArgs(JVM.toArray(String[]::new))
-            // With 64 threads on few cores, the compiler needs longer to finish.
-            .warmupIterations(workload.number("warmup", workload.onRedis() ? 10 : 6))
-            .warmupTime(TimeValue.seconds(1))
-            .measurementIterations(3)
-            .measurementTime(TimeValue.seconds(1))
-            .addProfiler(GCProfiler.class)
-            .addProfiler(Probes.class)
-            .shouldFailOnError(true)
-            .verbosity(
-                Boolean.getBoolean("bench.verbose") ? VerboseMode.NORMAL : VerboseMode.SILENT);
-    IterationResult median =
-        new Runner(options.build())
-            .runSingle().getAggregatedResult().getIterationResults().stream()
-                .sorted(Comparator.comparingDouble(each -> each.getPrimaryResult().getScore()))
-                .toList()
-                .get(1);
+  private JmhRunner() {}
+
+  /** The median warm turn of each change to the base, over {@code jvms} fresh starts. */
+  static List<Figures> measure(Workload base, List<String> changes) throws Exception {
+    // The lock keeps JMH runs from disturbing each other, which the turns do here.
+    System.setProperty("jmh.ignoreLock", "true");
+    List<List<Figures>> turns =
+        Stream.<List<Figures>>generate(ArrayList::new).limit(changes.size()).toList();
+    for (int start = 0; start < base.number("jvms", 1); start++) {
+      List<Future<List<Figures>>> runs = takeTurns(base, changes);
+      for (int i = 0; i < changes.size(); i++) {
+        turns.get(i).addAll(runs.get(i).get());
+      }
+    }
+    turns.forEach(each -> each.sort(Comparator.comparingDouble(Figures::perSecond)));
+    return turns.stream().map(each -> each.get(each.size() / 2)).toList();
+  }
+
+  private static List<Future<List<Figures>>> takeTurns(Workload base, List<String> changes)
+      throws IOException {
+    // With 64 threads on few cores, the compiler needs longer to finish.
+    int warmUp = TURNS_PER_SECOND * base.number("warmup", base.onRedis() ? 8 : 3);
+    // The last turn does not count, since JVMs shut down during it.
+    int measured = TURNS_PER_SECOND * base.number("seconds", 3) + 1;
+    List<Future<List<Figures>>> runs = new ArrayList<>();
+    try (var turns = new Turns()) {
+      for (String change : changes) {
+        var run = new FutureTask<>(() -> run(base.with(change), warmUp, measured, turns));
+        new Thread(run).start();
+        runs.add(run);
+      }
+      for (int round = 0; round < warmUp + measured; round++) {
+        turns.round(changes.size());
+      }
+    } catch (SocketException endedByARun) { // Whose future has the cause.
+    }
+    return runs;
+  }
+
+  private static List<Figures> run(Workload given, int warmUp, int measured, Turns turns)
+      throws RunnerException, IOException {
+    try (turns;
+        RedisProcess redis = RedisProcess.start()) {
+      var workload = new Workload("turns=" + turns.port() + " port=" + redis.port());
+      TimeValue turn = TimeValue.milliseconds(1000 / TURNS_PER_SECOND);
+      var options =
+          new OptionsBuilder()
+              .include(Decisions.class.getName())
+              .param("words", workload.with(given.words()).words())
+              .threads(given.number("threads", 1))
+              .forks(1)
+              .jvmArgs(JVM.toArray(String[]::new))
+              .warmupIterations(warmUp)
+              .warmupTime(turn)
+              .measurementIterations(measured)
+              .measurementTime(turn)
+              .addProfiler(Probes.class)
+              .addProfiler(GCProfiler.class)
+              .shouldFailOnError(true)
+              .verbosity(
+                  Boolean.getBoolean("bench.verbose") ? VerboseMode.NORMAL : VerboseMode.SILENT);
+      return new Runner(options.build())
+          .runSingle().getAggregatedResult().getIterationResults().stream()
+              .limit(measured - 1)
+              .map(JmhRunner::figuresOf)
+              .toList();
+    }
+  }
+
+  private static Figures figuresOf(IterationResult turn) {
     return new Figures(
-        median.getPrimaryResult().getScore(),
-        score(median, "p50"),
-        score(median, "p99"),
-        score(median, "gc.alloc.rate.norm"),
-        score(median, "redisMicros"),
-        score(median, "scriptCalls"));
+        turn.getPrimaryResult().getScore(),
+        score(turn, "p50"),
+        score(turn, "p99"),
+        score(turn, "gc.alloc.rate.norm"),
+        score(turn, "redisMicros"),
+        score(turn, "scriptCalls"));
   }
 
   private static double score(IterationResult result, String name) {

@@ -1,12 +1,13 @@
 package dev.ratelimit.bench;
 
 import dev.ratelimit.testsupport.RedisProcess;
+import java.util.List;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /**
- * Runs the rows whose titles match any argument as a regular expression; with none, all. Arguments
- * that start with {@code who=} are {@link Workload}s to measure instead.
+ * Runs the rows whose titles match any argument as a regular expression; with none, all. Or, given
+ * a {@link Workload} and changes to it, compares those: {@code keys=1 who=ours who=bucket4j}.
  */
 public final class Main {
 
@@ -17,17 +18,18 @@ public final class Main {
     System.out.printf(
         "%d cores, Java %s%n", Runtime.getRuntime().availableProcessors(), Runtime.version());
     try (RedisProcess redis = RedisProcess.start()) {
-      var runner = new JmhRunner(redis);
-      if (args.length > 0 && args[0].startsWith("who=")) {
-        for (String words : args) {
-          System.out.println(words + ": " + runner.measure(new Workload(words)));
+      if (args.length > 1 && args[0].contains("=")) {
+        List<String> changes = List.of(args).subList(1, args.length);
+        List<JmhRunner.Figures> figures = JmhRunner.measure(new Workload(args[0]), changes);
+        for (int i = 0; i < changes.size(); i++) {
+          System.out.println(changes.get(i) + ": " + figures.get(i));
         }
         return;
       }
-      new Targets(runner, wanted).run();
+      new Targets(wanted).run();
       new Footprint(redis, wanted).run();
       new OverHttp(redis, wanted).run();
-      new Survey(runner, redis, wanted).run();
+      new Survey(redis, wanted).run();
     }
   }
 }

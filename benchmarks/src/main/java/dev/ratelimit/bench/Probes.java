@@ -1,12 +1,15 @@
 package dev.ratelimit.bench;
 
 import dev.ratelimit.testsupport.RespConnection;
+import java.net.Socket;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.HdrHistogram.Histogram;
 import org.HdrHistogram.Recorder;
+import org.jspecify.annotations.Nullable;
 import org.openjdk.jmh.infra.BenchmarkParams;
 import org.openjdk.jmh.infra.IterationParams;
 import org.openjdk.jmh.profile.InternalProfiler;
@@ -14,12 +17,13 @@ import org.openjdk.jmh.results.AggregationPolicy;
 import org.openjdk.jmh.results.IterationResult;
 import org.openjdk.jmh.results.ScalarResult;
 
-/** Adds latency, and Redis's own work per decision, to each JMH iteration. */
+/** Makes each JMH iteration a turn, and adds latency and Redis's own work per decision to it. */
 public final class Probes implements InternalProfiler {
 
   static final int TIME_ONE_IN = 128;
   static final Recorder LATENCY = new Recorder(2);
 
+  private @Nullable Socket turn;
   private double cpuBefore;
   private double callsBefore;
 
@@ -30,6 +34,7 @@ public final class Probes implements InternalProfiler {
 
   @Override
   public void beforeIteration(BenchmarkParams benchmark, IterationParams iteration) {
+    turn = Turns.await(new Workload(benchmark.getParam("words")));
     LATENCY.reset();
     String info = redisInfo(benchmark);
     cpuBefore = cpuSeconds(info);
@@ -41,6 +46,7 @@ public final class Probes implements InternalProfiler {
       BenchmarkParams benchmark, IterationParams iteration, IterationResult result) {
     Histogram nanos = LATENCY.getIntervalHistogram();
     String info = redisInfo(benchmark);
+    Turns.end(Objects.requireNonNull(turn));
     long decisions = result.getMetadata().getAllOps();
     return List.of(
         scalar("p50", nanos.getValueAtPercentile(50) / 1e3),

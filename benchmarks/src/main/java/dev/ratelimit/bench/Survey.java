@@ -2,12 +2,11 @@ package dev.ratelimit.bench;
 
 import dev.ratelimit.testsupport.RedisCluster;
 import dev.ratelimit.testsupport.RedisProcess;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
-import org.openjdk.jmh.runner.RunnerException;
+import java.util.stream.Stream;
 
 /** Every algorithm, interface and feature on both stores, each as one change from a base case. */
 final class Survey {
@@ -15,18 +14,16 @@ final class Survey {
   private static final Workload MEMORY = new Workload("keys=10000 threads=2");
   private static final Workload REDIS = new Workload("store=redis keys=10000 threads=64");
 
-  private final JmhRunner runner;
   private final RedisProcess redis;
   private final Predicate<String> wanted;
   private boolean headed;
 
-  Survey(JmhRunner runner, RedisProcess redis, Predicate<String> wanted) {
-    this.runner = runner;
+  Survey(RedisProcess redis, Predicate<String> wanted) {
     this.redis = redis;
     this.wanted = wanted;
   }
 
-  void run() throws RunnerException, IOException {
+  void run() throws Exception {
     List<String> changes =
         new ArrayList<>(
             List.of(
@@ -63,37 +60,39 @@ final class Survey {
       measure("Redis", REDIS, change);
     }
     measure("Redis", REDIS, "client=jedis");
+    measure("Redis, 4 threads", REDIS.with("threads=4"), "who=ours", "who=script");
     try (var slow = new DelayingProxy(redis.port(), Duration.ofMillis(1))) {
-      for (String who : List.of("who=ours", "who=script", "who=bucket4j")) {
-        measure("Redis, 1 ms away", REDIS.with("port=" + slow.port()), who);
-      }
+      Workload far = REDIS.with("port=" + slow.port());
+      measure("Redis, 1 ms away", far, "who=ours", "who=script", "who=bucket4j");
     }
     if (wanted.test("Survey: Cluster")) {
       try (RedisCluster cluster = RedisCluster.start()) {
         Workload sharded = REDIS.with("cluster=" + String.join(",", cluster.nodes()));
-        measure("Cluster", sharded, "who=ours");
-        measure("Cluster", sharded, "who=script");
-        measure("Cluster", sharded, "keys=1");
-        measure("Cluster", sharded, "client=jedis");
+        measure("Cluster", sharded, "who=ours", "who=script", "keys=1", "client=jedis");
       }
     }
   }
 
-  private void measure(String store, Workload base, String change) throws RunnerException {
-    if (!wanted.test("Survey: " + store + " " + change)) {
-      return;
-    }
-    if (!headed) {
+  /** The changes take turns. */
+  private void measure(String store, Workload base, String... changes) throws Exception {
+    List<String> chosen =
+        Stream.of(changes)
+            .filter(change -> wanted.test("Survey: " + store + " " + change))
+            .toList();
+    if (!headed && !chosen.isEmpty()) {
       headed = true;
       Table.heading("Survey", "Store", "Case", "Per second", "p50 µs", "p99 µs", "Bytes allocated");
     }
-    JmhRunner.Figures figures = runner.measure(base.with(change));
-    Table.row(
-        store,
-        change,
-        Table.rate(figures.perSecond()),
-        Table.number(figures.p50()),
-        Table.number(figures.p99()),
-        Long.toString(Math.round(figures.bytes())));
+    List<JmhRunner.Figures> medians = JmhRunner.measure(base, chosen);
+    for (int i = 0; i < chosen.size(); i++) {
+      JmhRunner.Figures figures = medians.get(i);
+      Table.row(
+          store,
+          chosen.get(i),
+          Table.rate(figures.perSecond()),
+          Table.number(figures.p50()),
+          Table.number(figures.p99()),
+          Long.toString(Math.round(figures.bytes())));
+    }
   }
 }

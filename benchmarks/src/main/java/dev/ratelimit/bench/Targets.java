@@ -1,42 +1,41 @@
 package dev.ratelimit.bench;
 
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.openjdk.jmh.runner.RunnerException;
 import org.springframework.util.StringUtils;
 
 /** Decisions a second through the Java API, beside every peer that does the same job. */
-record Targets(JmhRunner runner, Predicate<String> wanted) {
+record Targets(Predicate<String> wanted) {
 
   private static final String BUCKET = "token-bucket";
   private static final String DEFAULT = "sliding-window";
 
-  void run() throws RunnerException {
-    // Figures vary from one JVM to the next, so the closer rows take several rounds.
+  void run() throws Exception {
+    // Figures vary from one JVM to the next, so the closer rows start several.
     String inMemory = "bucket4j bucket4j-synchronized resilience4j";
-    compare("Memory, 100,000 keys, 2 threads", "keys=100000 threads=2 rounds=5", inMemory, 4, 3);
-    compare("Memory, 1 key, 1 thread", "keys=1", inMemory, 1.25, 1.25);
+    compare("Memory, 100,000 keys, 2 threads", "keys=100000 threads=2 jvms=5", inMemory, 4, 3);
+    compare("Memory, 1 key, 1 thread", "keys=1 jvms=3", inMemory, 1.25, 1.25);
     String redis = "store=redis threads=64 ";
     compare(
         "Redis, 10,000 keys, 64 threads",
-        redis + "keys=10000 rounds=3",
+        redis + "keys=10000 jvms=3",
         "script bucket4j redisson",
         2,
         1.6);
     compare(
         "Redis, 1 key, 64 threads",
-        redis + "rounds=3",
+        redis + "jvms=3",
         "bucket4j-batching script redisson",
         1.5,
         1.5);
     compare(
-        "Redis, 1 thread", "store=redis keys=10000 warmup=15", "ping script bucket4j", 0.9, 0.9);
+        "Redis, 1 thread",
+        "store=redis keys=10000 warmup=15 seconds=9",
+        "ping script bucket4j",
+        0.9,
+        0.9);
     compare(
         "Redis, 1 key, 64 threads, lease",
         redis + "lease=100000 warmup=5",
@@ -48,7 +47,7 @@ record Targets(JmhRunner runner, Predicate<String> wanted) {
 
   private void compare(
       String title, String words, String peers, double bucketTarget, double defaultTarget)
-      throws RunnerException {
+      throws Exception {
     if (!wanted.test("Targets: " + title)) {
       return;
     }
@@ -56,20 +55,14 @@ record Targets(JmhRunner runner, Predicate<String> wanted) {
     Table.heading(
         title, "Contestant", "Decisions/s", "× best peer", "Target", "Redis µs", "Script calls");
     List<String> others = List.of(StringUtils.tokenizeToStringArray(peers, " "));
-    Map<String, List<JmhRunner.Figures>> runs = new LinkedHashMap<>();
-    for (int round = 0; round < workload.number("rounds", 1); round++) {
-      for (String who : Stream.concat(others.stream(), Stream.of(BUCKET, DEFAULT)).toList()) {
-        runs.computeIfAbsent(who, none -> new ArrayList<>())
-            .add(
-                runner.measure(
-                    workload.with((others.contains(who) ? "who=" : "algorithm=") + who)));
-      }
-    }
+    List<String> all = Stream.concat(others.stream(), Stream.of(BUCKET, DEFAULT)).toList();
+    List<JmhRunner.Figures> medians =
+        JmhRunner.measure(
+            workload,
+            all.stream().map(who -> (others.contains(who) ? "who=" : "algorithm=") + who).toList());
     double best = 0;
-    for (var each : runs.entrySet()) {
-      String who = each.getKey();
-      each.getValue().sort(Comparator.comparingDouble(JmhRunner.Figures::perSecond));
-      JmhRunner.Figures median = each.getValue().get(each.getValue().size() / 2);
+    for (String who : all) {
+      JmhRunner.Figures median = medians.get(all.indexOf(who));
       if (others.contains(who)) {
         best = Math.max(best, median.perSecond());
         row(who, workload, median, "", "");

@@ -6,17 +6,16 @@ import java.util.concurrent.atomic.AtomicInteger;
  * When a lane's next call goes, and how many requests it carries. There is no timer: a lone request
  * goes at once, and requests that queue meanwhile share a call.
  *
- * <p>Near Redis, the processor is the limit. A crowd of callers is served in thirds, sent by the
- * client's own thread, so that Redis has the next at hand while the callers of the last run. With
- * few callers, or far from Redis, waiting is the limit: any thread may send at once, so that a
- * request waits for one round trip and not two.
+ * <p>Near Redis, the processor is the limit. A crowd of callers is served in halves, sent by the
+ * client's own thread, so that Redis has one at hand while the callers of the other run. With few
+ * callers, or far from Redis, waiting is the limit: any thread may send at once, so that a request
+ * waits for one round trip and not two.
  */
 final class Batching {
 
-  private static final int MAX_CALLS = 8;
+  private static final int MAX_CALLS = 16;
   private static final int MAX_CLUSTER_CALLS = 256;
-  private static final int FEW_CALLERS = 8;
-  private static final int CALLS_PER_CROWD = 3;
+  private static final int FEW_CALLERS = 4;
 
   /** The share of its peak that the crowd's estimate keeps at each reply. */
   private static final float CROWD_MEMORY = 0.97f;
@@ -46,24 +45,17 @@ final class Batching {
     return calls.get() == 0;
   }
 
-  /** Whether any thread may add a call to those in flight. */
-  private boolean isEager() {
-    return fastestNanos > FAR_NANOS || crowd <= FEW_CALLERS;
+  /** Whether many callers share a Redis that is near. */
+  boolean isCrowded() {
+    return fastestNanos <= FAR_NANOS && crowd > FEW_CALLERS;
   }
 
-  /** Whether the waiting requests may join those in flight: near Redis, half a call's worth. */
+  /** Whether the waiting requests may join those in flight. */
   boolean mayOverlap(int waiting, boolean onClientThread) {
     return calls.get() < maxCalls
-        && (isEager()
-            || (onClientThread && waiting >= crowd / CALLS_PER_CROWD / 2)
+        && (!isCrowded()
+            || (onClientThread && waiting + FEW_CALLERS >= crowd / 2)
             || System.nanoTime() - sentAtNanos > LATE_NANOS);
-  }
-
-  /** The most requests for the next call. */
-  int sizeFor(int waiting) {
-    return isEager() || maxCalls == 1
-        ? waiting
-        : Math.max(FEW_CALLERS, (int) Math.max(waiting, crowd) / CALLS_PER_CROWD);
   }
 
   void sent(int size) {

@@ -58,6 +58,7 @@ final class Lane {
       return;
     }
     deadlines.start(request);
+    request.inCrowd = batching.isCrowded();
     enqueue(request);
     if (failure.get() != null) {
       release();
@@ -100,7 +101,7 @@ final class Lane {
   private void sendWaiting() {
     List<Request> batch = new ArrayList<>();
     int taken = 0;
-    int most = batching.sizeFor(waitingCount.get());
+    int most = waitingCount.get();
     for (int charges = 0; charges < Call.MAX_CHARGES && taken < most; taken++) {
       Request request = waiting.poll();
       if (request == null) {

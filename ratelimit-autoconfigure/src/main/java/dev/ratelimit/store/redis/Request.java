@@ -26,6 +26,8 @@ final class Request extends CompletableFuture<List<Decision>> {
     }
   }
 
+  private static final int YIELDS_IN_CROWD = 5;
+
   final Operation operation;
   final List<Charge> charges;
 
@@ -34,10 +36,26 @@ final class Request extends CompletableFuture<List<Decision>> {
   /** The lane's tick when this request arrived. */
   long arrivedAt;
 
+  /** See {@link Batching#isCrowded}. Only the caller's thread uses this. */
+  boolean inCrowd;
+
   Request(Operation operation, List<Charge> charges, long receipt) {
     this.operation = operation;
     this.charges = charges;
     this.receipt = receipt;
+  }
+
+  /**
+   * In a crowd the answer often comes while the other callers take a turn, and giving way to them
+   * costs less than sleeping and being woken.
+   */
+  @Override
+  @SuppressWarnings("ThreadPriorityCheck") // only speed depends on the scheduler
+  public List<Decision> join() {
+    for (int turn = 0; inCrowd && turn < YIELDS_IN_CROWD && !isDone(); turn++) {
+      Thread.yield();
+    }
+    return super.join();
   }
 
   /** What the script is to do with one of the charges. */

@@ -44,10 +44,21 @@ for i = 1, terms_count do
     algorithm = algorithm, operation = operation, cost = cost, receipt = receipt }
 end
 
+local states = reads_whole and call('MGET', unpack(keys)) or {}
+
+-- A shortcut: a lone charge that fits needs none of the bookkeeping below.
+local q = terms[1]
+if count == 1 and q.operation == 1 and not q.algorithm.decode then
+  local ok, available, ttl, delay, taken, receipt = pcall(q.algorithm.step, states[1], q, now, q.cost, true)
+  if ok and taken then
+    call('SET', keys[1], taken, 'PX', string.format('%d', ttl > min_ttl and ttl or min_ttl))
+    return pack_bytes('<dddddd', redis_now, now, delay, available - q.cost, ttl, receipt)
+  end
+end
+
 -- Unpacking what is not there makes an empty array that need not grow step by step.
 local reply = { pack_bytes('<dd', redis_now, now), unpack(keys, -count, -1) }
 local ttls, decoders = { unpack(keys, -#keys, -1) }, {}
-local states = reads_whole and call('MGET', unpack(keys)) or {}
 
 local function load(states, decoders, key, algorithm)
   local s = states[key]
