@@ -35,7 +35,18 @@ public class Decisions {
       expected = !workload.has("flood");
       if (workload.has("flood")) {
         contestant.admits(keys[0]);
+      } else if (!workload.onRedis() && !workload.has("young")) {
+        age();
       }
+    }
+
+    /** A server's limiters have outlived collections, which changes what a write to them costs. */
+    private void age() throws Exception {
+      Contestant caller = contestant.forOneThread();
+      for (String key : keys) {
+        caller.admits(key);
+      }
+      System.gc();
     }
 
     @TearDown

@@ -6,8 +6,8 @@ import java.net.SocketException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.Future;
-import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import org.openjdk.jmh.profile.GCProfiler;
 import org.openjdk.jmh.results.IterationResult;
@@ -57,22 +57,23 @@ final class JmhRunner {
   }
 
   private static List<Future<List<Figures>>> takeTurns(Workload base, List<String> changes)
-      throws IOException {
+      throws Exception {
     // With 64 threads on few cores, the compiler needs longer to finish.
-    int warmUp = TURNS_PER_SECOND * base.number("warmup", base.onRedis() ? 8 : 3);
+    int warmUp = TURNS_PER_SECOND * base.number("warmup", base.onRedis() ? 10 : 4);
     // The last turn does not count, since JVMs shut down during it.
     int measured = TURNS_PER_SECOND * base.number("seconds", 3) + 1;
     List<Future<List<Figures>>> runs = new ArrayList<>();
+    var running = new ExecutorCompletionService<List<Figures>>(run -> new Thread(run).start());
     try (var turns = new Turns()) {
       for (String change : changes) {
-        var run = new FutureTask<>(() -> run(base.with(change), warmUp, measured, turns));
-        new Thread(run).start();
-        runs.add(run);
+        runs.add(running.submit(() -> run(base.with(change), warmUp, measured, turns)));
       }
       for (int round = 0; round < warmUp + measured; round++) {
         turns.round(changes.size());
       }
-    } catch (SocketException endedByARun) { // Whose future has the cause.
+    } catch (SocketException endedByARun) {
+      running.take().get();
+      throw endedByARun;
     }
     return runs;
   }

@@ -22,7 +22,7 @@ record OverHttp(RedisProcess redis, Predicate<String> wanted) {
   private static final int WARM_UP_SECONDS = 60;
 
   private static final int ROUND_SECONDS = 2;
-  private static final int ROUNDS = 9;
+  private static final int ROUNDS = 21;
 
   private static final String REQUESTS =
       """

@@ -61,6 +61,7 @@ final class Survey {
     }
     measure("Redis", REDIS, "client=jedis");
     measure("Redis, 4 threads", REDIS.with("threads=4"), "who=ours", "who=script");
+    measure("Redis, 16 threads", REDIS.with("threads=16"), "who=ours", "who=script");
     try (var slow = new DelayingProxy(redis.port(), Duration.ofMillis(1))) {
       Workload far = REDIS.with("port=" + slow.port());
       measure("Redis, 1 ms away", far, "who=ours", "who=script", "who=bucket4j");

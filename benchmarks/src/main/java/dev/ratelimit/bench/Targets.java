@@ -15,18 +15,25 @@ record Targets(Predicate<String> wanted) {
   void run() throws Exception {
     // Figures vary from one JVM to the next, so the closer rows start several.
     String inMemory = "bucket4j bucket4j-synchronized resilience4j";
-    compare("Memory, 100,000 keys, 2 threads", "keys=100000 threads=2 jvms=5", inMemory, 4, 3);
+    String manyKeys = "keys=100000 threads=2 jvms=3";
+    compare("Memory, 100,000 keys, 2 threads", manyKeys, inMemory, 4, 3);
+    compare(
+        "Memory, 100,000 keys, before any collection",
+        manyKeys + " young",
+        "bucket4j-synchronized",
+        4,
+        3);
     compare("Memory, 1 key, 1 thread", "keys=1 jvms=3", inMemory, 1.25, 1.25);
     String redis = "store=redis threads=64 ";
     compare(
         "Redis, 10,000 keys, 64 threads",
-        redis + "keys=10000 jvms=3",
+        redis + "keys=10000 jvms=3 seconds=6",
         "script bucket4j redisson",
         2,
         1.6);
     compare(
         "Redis, 1 key, 64 threads",
-        redis + "jvms=3",
+        redis + "seconds=6",
         "bucket4j-batching script redisson",
         1.5,
         1.5);
