@@ -26,6 +26,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(180)
@@ -127,6 +128,27 @@ class ClusterTest {
                       .mapToLong(user -> 5 - app.limiter().peek("user", user).remaining())
                       .sum()
                   == 50);
+      app.assertRedisDecidedEverything();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"lettuce, true", "lettuce, false", "jedis, true", "jedis, false"})
+  void aBurstThatRedisTurnsAwayIsChargedOnce(String client, boolean slotsMoved) {
+    try (var app = start(cluster, client, "ratelimit.redis.timeout=30s")) {
+      if (slotsMoved) {
+        List<String> onLast = split(app, cluster, cluster.primaries().get(2)).get(true);
+        onLast
+            .subList(onLast.size() - 3, onLast.size())
+            .forEach(key -> move(keyName(app, key), cluster.primaries().get(0)));
+      } else {
+        cluster.primaries().forEach(node -> node.command("SCRIPT", "FLUSH"));
+      }
+      var decisions =
+          CLIENTS.stream().map(key -> app.limiter().tryAcquireAsync("hour", key)).toList();
+
+      assertThat(decisions).allMatch(decision -> decision.join().remaining() == 999_999);
+      assertThat(CLIENTS).allMatch(key -> app.limiter().peek("hour", key).remaining() == 999_999);
       app.assertRedisDecidedEverything();
     }
   }
