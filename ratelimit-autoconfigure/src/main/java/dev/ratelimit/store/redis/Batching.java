@@ -13,7 +13,7 @@ import java.util.concurrent.atomic.AtomicInteger;
  */
 final class Batching {
 
-  private static final int MAX_CALLS = 16;
+  static final int MAX_CALLS = 16;
   private static final int MAX_CLUSTER_CALLS = 256;
   private static final int FEW_CALLERS = 4;
 

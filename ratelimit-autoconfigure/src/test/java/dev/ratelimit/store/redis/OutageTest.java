@@ -312,7 +312,8 @@ class OutageTest {
         waiting.add(app.limiter().tryAcquireAsync("wide", "a"));
       }
 
-      assertThat(waiting).hasSizeBetween(16_384, 16_384 + 8 * Call.MAX_CHARGES + 1);
+      assertThat(waiting)
+          .hasSizeBetween(16_384, 16_384 + Batching.MAX_CALLS * Call.MAX_CHARGES + 1);
       assertThat(app.ask(3, "open", "a")).containsExactly(ALLOWED, ALLOWED, REFUSED);
       assertThat(app.ask("closed", "a")).isEqualTo(FAILED_CLOSED);
       assertThat(app.storeIsUp()).isTrue();
