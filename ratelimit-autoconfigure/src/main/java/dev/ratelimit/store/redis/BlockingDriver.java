@@ -1,27 +1,25 @@
 package dev.ratelimit.store.redis;
 
 import dev.ratelimit.internal.Daemons;
-import java.nio.charset.StandardCharsets;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.ReturnType;
-import org.springframework.util.Assert;
 
 /**
  * Any client of Spring Data Redis. A thread of the lane's own borrows a connection for each call,
- * so that no request's thread ever blocks in the client.
+ * so that no request's thread ever blocks in the client. A Cluster takes a call for each client, so
+ * there a lane has several threads. One slot's calls always go through the same, which keeps their
+ * order.
  */
 class BlockingDriver implements Driver {
 
@@ -30,22 +28,8 @@ class BlockingDriver implements Driver {
   /** Enough to use up the dead connections of a default pool. */
   private static final int PINGS = 9;
 
-  /** One run of the script, and the future of its reply. */
-  static final class Run extends CompletableFuture<byte[]> {
-
-    final byte[] script;
-    final boolean whole;
-    final int keyCount;
-    final byte[][] keysAndArgument;
-
-    Run(Script script, boolean whole, byte[][] keys, byte[] argument) {
-      this.script = whole ? script.source() : script.sha1().getBytes(StandardCharsets.US_ASCII);
-      this.whole = whole;
-      keyCount = keys.length;
-      keysAndArgument = Arrays.copyOf(keys, keyCount + 1);
-      keysAndArgument[keyCount] = argument;
-    }
-  }
+  /** As many as a default pool has connections. */
+  private static final int THREADS_PER_SHARD = 8;
 
   private final RedisConnectionFactory factory;
 
@@ -79,69 +63,46 @@ class BlockingDriver implements Driver {
     // The factory is the application's.
   }
 
-  /** Does as many of the runs as the client can in one round trip. The others are left open. */
-  void runTogether(RedisConnection connection, List<Run> runs) {}
-
   private final class Borrower implements Connection {
 
-    private final ExecutorService thread =
-        Executors.newSingleThreadExecutor(Daemons.named("redis"));
-    private final BlockingQueue<Run> pending = new LinkedBlockingQueue<>();
+    private final List<ExecutorService> threads =
+        Stream.generate(() -> Executors.newSingleThreadExecutor(Daemons.named("redis")))
+            .limit(topology() == null ? 1 : THREADS_PER_SHARD)
+            .toList();
     private long usedAt = System.nanoTime() - TRUSTED_IDLE_NANOS;
 
     @Override
     public CompletableFuture<byte[]> run(
         Script script, boolean whole, byte[][] keys, byte[] argument) {
-      var run = new Run(script, whole, keys, argument);
-      pending.add(run);
-      thread.execute(this::runPending);
-      return run;
-    }
-
-    /** After a rest one run goes alone, since only that way gets past a dead connection. */
-    private void runPending() {
-      List<Run> runs = new ArrayList<>();
-      pending.drainTo(runs, hasRested() ? 1 : Integer.MAX_VALUE);
-      if (runs.size() > 1) {
-        borrowFor(runs, connection -> runTogether(connection, runs));
-      }
-      for (Run run : runs) {
-        if (!run.isDone()) {
-          borrowFor(List.of(run), connection -> run.complete(runAlone(connection, run)));
-        }
-      }
-    }
-
-    private static byte[] runAlone(RedisConnection connection, Run run) {
-      var scripts = connection.scriptingCommands();
-      return run.whole
-          ? scripts.eval(run.script, ReturnType.VALUE, run.keyCount, run.keysAndArgument)
-          : scripts.evalSha(run.script, ReturnType.VALUE, run.keyCount, run.keysAndArgument);
-    }
-
-    private void borrowFor(List<Run> runs, Consumer<RedisConnection> work) {
-      try {
-        discardDeadConnections();
-        try (RedisConnection connection = factory.getConnection()) {
-          Assert.state(!thread.isShutdown(), "The call was abandoned");
-          work.accept(connection);
-          usedAt = System.nanoTime();
-        }
-      } catch (Throwable failure) {
-        runs.forEach(run -> run.completeExceptionally(failure));
-      }
-    }
-
-    private boolean hasRested() {
-      return System.nanoTime() - usedAt >= TRUSTED_IDLE_NANOS;
+      byte[][] all = Arrays.copyOf(keys, keys.length + 1);
+      all[keys.length] = argument;
+      ExecutorService thread =
+          threads.get(ClusterSlotHashUtil.calculateSlot(keys[0]) % threads.size());
+      return CompletableFuture.supplyAsync(
+          () -> {
+            discardDeadConnections(thread);
+            try (RedisConnection connection = factory.getConnection()) {
+              if (thread.isShutdown()) {
+                throw new IllegalStateException("The call was abandoned");
+              }
+              var scripts = connection.scriptingCommands();
+              byte[] reply =
+                  whole
+                      ? scripts.eval(script.source(), ReturnType.VALUE, keys.length, all)
+                      : scripts.evalSha(script.sha1(), ReturnType.VALUE, keys.length, all);
+              usedAt = System.nanoTime();
+              return reply;
+            }
+          },
+          thread);
     }
 
     /**
      * A pooled socket shows that Redis has restarted only when it is used, and a script that failed
      * so cannot safely be sent again. A ping can. A Cluster client does its own retrying.
      */
-    private void discardDeadConnections() {
-      if (!hasRested() || topology() != null) {
+    private void discardDeadConnections(ExecutorService thread) {
+      if (System.nanoTime() - usedAt < TRUSTED_IDLE_NANOS || topology() != null) {
         return;
       }
       for (int ping = 1; !thread.isShutdown(); ping++) {
@@ -161,11 +122,9 @@ class BlockingDriver implements Driver {
       return false;
     }
 
-    /** No interrupt: Jedis would return a pipeline's connection to the pool with replies unread. */
     @Override
     public void close() {
-      pending.clear();
-      thread.shutdown();
+      threads.forEach(ExecutorService::shutdownNow);
     }
   }
 }

@@ -1,23 +1,15 @@
 package dev.ratelimit.store.redis;
 
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisClusterConnection;
 import org.springframework.data.redis.connection.RedisClusterNode;
-import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisClientConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
-import redis.clients.jedis.AbstractPipeline;
-import redis.clients.jedis.Response;
-import redis.clients.jedis.UnifiedJedis;
-import redis.clients.jedis.exceptions.JedisDataException;
-import redis.clients.jedis.exceptions.JedisRedirectionException;
 
 /**
  * Jedis, on a copy of the application's factory. With a pool of its own the limiter neither takes
@@ -50,32 +42,6 @@ final class JedisDriver extends BlockingDriver implements Driver.Topology {
         ? new JedisConnectionFactory(sentinels, client)
         : new JedisConnectionFactory(
             Objects.requireNonNull(original.getStandaloneConfiguration()), client);
-  }
-
-  /**
-   * A Cluster takes a call for each client. A pipeline follows no redirection, so those go alone.
-   */
-  @Override
-  void runTogether(RedisConnection connection, List<Run> runs) {
-    if (connection.getNativeConnection() instanceof UnifiedJedis client) {
-      List<Response<Object>> replies = new ArrayList<>();
-      try (AbstractPipeline pipeline = client.pipelined()) {
-        for (Run run : runs) {
-          replies.add(
-              run.whole
-                  ? pipeline.eval(run.script, run.keyCount, run.keysAndArgument)
-                  : pipeline.evalsha(run.script, run.keyCount, run.keysAndArgument));
-        }
-      }
-      for (int i = 0; i < runs.size(); i++) {
-        try {
-          runs.get(i).complete((byte[]) replies.get(i).get());
-        } catch (JedisRedirectionException leftOpen) { // Redis has not run it.
-        } catch (JedisDataException refused) {
-          runs.get(i).completeExceptionally(refused);
-        }
-      }
-    }
   }
 
   @Override
