@@ -46,6 +46,16 @@ class RedisExpiryTest {
     assertThat(redis.keyNames()).isEmpty();
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void soDoKeysThatAreChargedTogether(BuiltInAlgorithm algorithm) {
+    Client client = Client.of(redis.store(), algorithm, Client.quota(4, Quota.MAX_WINDOW_MILLIS));
+    Client other = client.withKey("b");
+    redis.store().acquire(List.of(client.charge(2), other.charge(2))).join();
+    redis.store().reset(other.charge(0)).join();
+    assertExpiresOnRecovery(client);
+  }
+
   /** A TTL counts from its command, which a busy Redis may run well after reading the time. */
   private void assertExpiresOnRecovery(Client client) {
     Decision state = client.check(0);
