@@ -18,7 +18,7 @@ import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
 import org.springframework.util.StringUtils;
 
-/** Measures workloads side by side: each has its own JVM and Redis, and they take {@link Turns}. */
+/** Measures workloads in {@link Turns}. Each has its own JVM and, unless it names one, Redis. */
 final class JmhRunner {
 
   /** The options of every measured JVM; {@code -Dbench.jvm} adds more, such as a profiler. */

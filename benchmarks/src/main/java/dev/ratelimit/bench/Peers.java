@@ -46,6 +46,7 @@ final class Peers {
               ? bucket4j(workload, Optimization.NONE_OPTIMIZED)
               : bucket4j(workload, SynchronizationStrategy.LOCK_FREE);
       case "bucket4j-synchronized" -> bucket4j(workload, SynchronizationStrategy.SYNCHRONIZED);
+      case "bucket4j-monitor" -> bucket4jInItsMonitor(workload);
       case "bucket4j-batching" -> bucket4j(workload, Optimizations.batching());
       case "bucket4j-delaying" ->
           bucket4j(
@@ -90,10 +91,24 @@ final class Peers {
   }
 
   private static Contestant bucket4j(Workload workload, SynchronizationStrategy locking) {
-    Bandwidth limit = bandwidth(workload);
+    return perKey(buckets(workload, locking), bucket -> bucket.tryConsume(1));
+  }
+
+  /** Bucket4j's own lock stores a reference, which under G1 costs more than a monitor does. */
+  private static Contestant bucket4jInItsMonitor(Workload workload) {
     return perKey(
-        key -> Bucket.builder().addLimit(limit).withSynchronizationStrategy(locking).build(),
-        bucket -> bucket.tryConsume(1));
+        buckets(workload, SynchronizationStrategy.NONE),
+        bucket -> {
+          synchronized (bucket) {
+            return bucket.tryConsume(1);
+          }
+        });
+  }
+
+  private static Function<String, Bucket> buckets(
+      Workload workload, SynchronizationStrategy locking) {
+    Bandwidth limit = bandwidth(workload);
+    return key -> Bucket.builder().addLimit(limit).withSynchronizationStrategy(locking).build();
   }
 
   private static Contestant bucket4j(Workload workload, Optimization optimization) {

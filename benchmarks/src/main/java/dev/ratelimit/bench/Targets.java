@@ -14,13 +14,13 @@ record Targets(Predicate<String> wanted) {
 
   void run() throws Exception {
     // Figures vary from one JVM to the next, so the closer rows start several.
-    String inMemory = "bucket4j bucket4j-synchronized resilience4j";
+    String inMemory = "bucket4j bucket4j-synchronized bucket4j-monitor resilience4j";
     String manyKeys = "keys=100000 threads=2 jvms=3";
     compare("Memory, 100,000 keys, 2 threads", manyKeys, inMemory, 4, 3);
     compare(
-        "Memory, 100,000 keys, before any collection",
+        "Memory, 100,000 keys, heap not aged",
         manyKeys + " young",
-        "bucket4j-synchronized",
+        "bucket4j bucket4j-synchronized bucket4j-monitor",
         4,
         3);
     compare("Memory, 1 key, 1 thread", "keys=1 jvms=3", inMemory, 1.25, 1.25);
