@@ -35,6 +35,7 @@ class App {
     }
     settings.put("ratelimit.enabled", workload.get("who", "ours").equals("ours"));
     settings.put("ratelimit.store", workload.get("store", "memory"));
+    settings.put("ratelimit.memory.max-keys", workload.number("room", 4_000_000));
     settings.put("ratelimit.trusted-proxies", workload.has("proxy") ? "10.0.0.0/8" : "");
     int matching = workload.number("matching", 1);
     for (int i = 0; i < workload.number("rules", 1); i++) {

@@ -54,6 +54,7 @@ final class Survey {
     for (String change : changes) {
       measure("memory", MEMORY, change);
     }
+    measure("memory", MEMORY, "keys=1000000 room=100000");
     measure("memory", MEMORY, "via=filter rules=5 matching=0");
     measure("memory", MEMORY, "via=filter rules=500 matching=0");
     for (String change : changes) {
