@@ -5,10 +5,11 @@ import java.io.IOException;
 import java.net.SocketException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.Future;
-import java.util.stream.Stream;
 import org.openjdk.jmh.profile.GCProfiler;
 import org.openjdk.jmh.results.IterationResult;
 import org.openjdk.jmh.runner.Runner;
@@ -16,6 +17,8 @@ import org.openjdk.jmh.runner.RunnerException;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
+import org.springframework.util.LinkedMultiValueMap;
+import org.springframework.util.MultiValueMap;
 import org.springframework.util.StringUtils;
 
 /** Measures workloads in {@link Turns}. Each has its own JVM and, unless it names one, Redis. */
@@ -41,19 +44,23 @@ final class JmhRunner {
   private JmhRunner() {}
 
   /** The median warm turn of each change to the base, over {@code jvms} fresh starts. */
-  static List<Figures> measure(Workload base, List<String> changes) throws Exception {
+  static Map<String, Figures> measure(Workload base, List<String> changes) throws Exception {
     // The lock keeps JMH runs from disturbing each other, which the turns do here.
     System.setProperty("jmh.ignoreLock", "true");
-    List<List<Figures>> turns =
-        Stream.<List<Figures>>generate(ArrayList::new).limit(changes.size()).toList();
+    MultiValueMap<String, Figures> turns = new LinkedMultiValueMap<>();
     for (int start = 0; start < base.number("jvms", 1); start++) {
       List<Future<List<Figures>>> runs = takeTurns(base, changes);
       for (int i = 0; i < changes.size(); i++) {
-        turns.get(i).addAll(runs.get(i).get());
+        turns.addAll(changes.get(i), runs.get(i).get());
       }
     }
-    turns.forEach(each -> each.sort(Comparator.comparingDouble(Figures::perSecond)));
-    return turns.stream().map(each -> each.get(each.size() / 2)).toList();
+    Map<String, Figures> medians = new LinkedHashMap<>();
+    turns.forEach(
+        (change, all) -> {
+          all.sort(Comparator.comparingDouble(Figures::perSecond));
+          medians.put(change, all.get(all.size() / 2));
+        });
+    return medians;
   }
 
   private static List<Future<List<Figures>>> takeTurns(Workload base, List<String> changes)

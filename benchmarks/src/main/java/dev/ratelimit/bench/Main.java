@@ -17,15 +17,12 @@ public final class Main {
     Predicate<String> wanted = Pattern.compile("(?i)" + String.join("|", args)).asPredicate();
     System.out.printf(
         "%d cores, Java %s%n", Runtime.getRuntime().availableProcessors(), Runtime.version());
+    if (args.length > 1 && args[0].contains("=")) {
+      JmhRunner.measure(new Workload(args[0]), List.of(args).subList(1, args.length))
+          .forEach((change, figures) -> System.out.println(change + ": " + figures));
+      return;
+    }
     try (RedisProcess redis = RedisProcess.start()) {
-      if (args.length > 1 && args[0].contains("=")) {
-        List<String> changes = List.of(args).subList(1, args.length);
-        List<JmhRunner.Figures> figures = JmhRunner.measure(new Workload(args[0]), changes);
-        for (int i = 0; i < changes.size(); i++) {
-          System.out.println(changes.get(i) + ": " + figures.get(i));
-        }
-        return;
-      }
       new Targets(wanted).run();
       new Footprint(redis, wanted).run();
       new OverHttp(redis, wanted).run();

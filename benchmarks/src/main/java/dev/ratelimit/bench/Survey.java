@@ -85,12 +85,11 @@ final class Survey {
       headed = true;
       Table.heading("Survey", "Store", "Case", "Per second", "p50 µs", "p99 µs", "Bytes allocated");
     }
-    List<JmhRunner.Figures> medians = JmhRunner.measure(base, chosen);
-    for (int i = 0; i < chosen.size(); i++) {
-      JmhRunner.Figures figures = medians.get(i);
+    for (var median : JmhRunner.measure(base, chosen).entrySet()) {
+      JmhRunner.Figures figures = median.getValue();
       Table.row(
           store,
-          chosen.get(i),
+          median.getKey(),
           Table.rate(figures.perSecond()),
           Table.number(figures.p50()),
           Table.number(figures.p99()),

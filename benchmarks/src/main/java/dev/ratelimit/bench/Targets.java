@@ -61,16 +61,16 @@ record Targets(Predicate<String> wanted) {
     var workload = new Workload(words);
     Table.heading(
         title, "Contestant", "Decisions/s", "× best peer", "Target", "Redis µs", "Script calls");
-    List<String> others = List.of(StringUtils.tokenizeToStringArray(peers, " "));
-    List<String> all = Stream.concat(others.stream(), Stream.of(BUCKET, DEFAULT)).toList();
-    List<JmhRunner.Figures> medians =
-        JmhRunner.measure(
-            workload,
-            all.stream().map(who -> (others.contains(who) ? "who=" : "algorithm=") + who).toList());
+    List<String> changes =
+        Stream.concat(
+                Stream.of(StringUtils.tokenizeToStringArray(peers, " ")).map(peer -> "who=" + peer),
+                Stream.of("algorithm=" + BUCKET, "algorithm=" + DEFAULT))
+            .toList();
     double best = 0;
-    for (String who : all) {
-      JmhRunner.Figures median = medians.get(all.indexOf(who));
-      if (others.contains(who)) {
+    for (var each : JmhRunner.measure(workload, changes).entrySet()) {
+      String who = each.getKey().substring(each.getKey().indexOf('=') + 1);
+      JmhRunner.Figures median = each.getValue();
+      if (each.getKey().startsWith("who=")) {
         best = Math.max(best, median.perSecond());
         row(who, workload, median, "", "");
       } else {

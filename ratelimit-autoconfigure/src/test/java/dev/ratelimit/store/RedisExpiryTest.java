@@ -48,7 +48,7 @@ class RedisExpiryTest {
 
   @ParameterizedTest
   @EnumSource
-  void soDoKeysThatAreChargedTogether(BuiltInAlgorithm algorithm) {
+  void aKeyChargedWithAnotherExpiresWhenItHasRecovered(BuiltInAlgorithm algorithm) {
     Client client = Client.of(redis.store(), algorithm, Client.quota(4, Quota.MAX_WINDOW_MILLIS));
     Client other = client.withKey("b");
     redis.store().acquire(List.of(client.charge(2), other.charge(2))).join();

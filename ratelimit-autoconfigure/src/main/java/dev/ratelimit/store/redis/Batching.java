@@ -3,8 +3,8 @@ package dev.ratelimit.store.redis;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * When a lane's next call goes, and how many requests it carries. There is no timer: a lone request
- * goes at once, and requests that queue meanwhile share a call.
+ * When a lane's next call goes. There is no timer: a lone request goes at once, and requests that
+ * queue meanwhile share a call.
  *
  * <p>Near Redis, the processor is the limit. A crowd of callers is served in halves, sent by the
  * client's own thread, so that Redis has one at hand while the callers of the other run. With few
