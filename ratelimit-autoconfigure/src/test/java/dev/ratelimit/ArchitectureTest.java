@@ -18,13 +18,13 @@ class ArchitectureTest {
   /** Around the API, from the inside out. Those on one line do not know each other. */
   private static final List<String> RINGS =
       List.of(
-          "internal",
           "algorithm",
           "store",
-          "rule",
-          "limiter metrics",
-          "web aop",
-          "actuate test",
+          "internal.store",
+          "internal.rule",
+          "internal.engine",
+          "internal.http",
+          "internal.config internal.servlet internal.aop internal.ops test",
           "autoconfigure");
 
   private static String[] packages(String... names) {
@@ -76,7 +76,7 @@ class ArchitectureTest {
   void theCoreKnowsNoWebTypes() {
     noClasses()
         .that()
-        .resideInAnyPackage(packages("limiter", "algorithm", "store", "rule", "aop"))
+        .resideInAnyPackage(packages("algorithm", "store", "internal.store", "internal.rule", "internal.engine"))
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(

@@ -31,4 +31,14 @@ public interface Algorithm {
   default boolean paces() {
     return false;
   }
+
+  /** Whether {@link Usage#take} also accepts permits that do not fit, as an actual cost needs. */
+  default boolean takesDebt() {
+    return false;
+  }
+
+  /** Whether permits are in flight: renewed while their call runs, and given back when it ends. */
+  default boolean holdsInFlight() {
+    return false;
+  }
 }

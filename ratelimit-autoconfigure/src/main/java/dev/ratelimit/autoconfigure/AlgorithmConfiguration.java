@@ -46,3 +46,4 @@ final class AlgorithmConfiguration {
     return BuiltInAlgorithm.LEAKY_BUCKET;
   }
 }
+

@@ -1,12 +1,12 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.aop.AnnotatedMethods;
-import dev.ratelimit.aop.OutermostPostProcessor;
-import dev.ratelimit.aop.RateLimitedInterceptor;
-import dev.ratelimit.aop.RateLimitedPostProcessor;
-import dev.ratelimit.limiter.Visit;
-import dev.ratelimit.rule.RuleFactory;
-import dev.ratelimit.rule.Rules;
+import dev.ratelimit.internal.aop.AnnotatedMethods;
+import dev.ratelimit.internal.aop.OutermostPostProcessor;
+import dev.ratelimit.internal.aop.RateLimitedInterceptor;
+import dev.ratelimit.internal.aop.RateLimitedPostProcessor;
+import dev.ratelimit.internal.engine.InboundRequest;
+import dev.ratelimit.internal.rule.RuleFactory;
+import dev.ratelimit.internal.rule.LiveRules;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -28,17 +28,18 @@ final class AspectConfiguration {
   }
 
   @Bean
-  AnnotatedMethods rateLimitedMethods(Rules rules, RuleFactory factory, Environment environment) {
+  AnnotatedMethods rateLimitedMethods(LiveRules rules, RuleFactory factory, Environment environment) {
     return new AnnotatedMethods(rules, factory, environment);
   }
 
   @Bean
   RateLimitedInterceptor rateLimitedInterceptor(
       AnnotatedMethods methods,
-      Rules rules,
+      LiveRules rules,
       LimiterHolder holder,
-      ObjectProvider<Visit.Finder> visits) {
+      ObjectProvider<InboundRequest.Finder> visits) {
     return new RateLimitedInterceptor(
         methods, rules, holder.limiter(), visits.getIfAvailable(() -> () -> null));
   }
 }
+

@@ -1,6 +1,6 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.rule.InvalidConfigurationException;
+import dev.ratelimit.internal.rule.InvalidConfigurationException;
 import org.springframework.boot.diagnostics.AbstractFailureAnalyzer;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 
@@ -13,3 +13,4 @@ final class ConfigurationFailureAnalyzer
     return new FailureAnalysis(cause.description(), cause.action(), cause);
   }
 }
+

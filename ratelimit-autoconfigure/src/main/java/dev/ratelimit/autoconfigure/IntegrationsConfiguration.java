@@ -1,18 +1,20 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.internal.config.RateLimitProperties;
+
 import dev.ratelimit.RateLimitClock;
-import dev.ratelimit.actuate.RateLimitEndpoint;
-import dev.ratelimit.aop.AnnotatedMethods;
-import dev.ratelimit.metrics.Meters;
-import dev.ratelimit.metrics.MicrometerMeters;
-import dev.ratelimit.rule.Algorithms;
-import dev.ratelimit.rule.InvalidConfigurationException;
-import dev.ratelimit.rule.Rule;
-import dev.ratelimit.rule.RuleSet;
-import dev.ratelimit.rule.Rules;
-import dev.ratelimit.store.StoreHealth;
-import dev.ratelimit.store.redis.RedisSettings;
-import dev.ratelimit.store.redis.RedisStore;
+import dev.ratelimit.internal.ops.RateLimitEndpoint;
+import dev.ratelimit.internal.aop.AnnotatedMethods;
+import dev.ratelimit.internal.ops.Meters;
+import dev.ratelimit.internal.ops.MicrometerMeters;
+import dev.ratelimit.internal.rule.Algorithms;
+import dev.ratelimit.internal.rule.InvalidConfigurationException;
+import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.internal.rule.RuleSet;
+import dev.ratelimit.internal.rule.LiveRules;
+import dev.ratelimit.internal.store.StoreHealth;
+import dev.ratelimit.internal.store.redis.RedisSettings;
+import dev.ratelimit.internal.store.redis.RedisStore;
 import io.micrometer.core.instrument.MeterRegistry;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -93,7 +95,7 @@ final class IntegrationsConfiguration {
   @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
   static final class Reactive {
     @Bean
-    SmartInitializingSingleton rateLimitPathCheck(Rules rules) {
+    SmartInitializingSingleton rateLimitPathCheck(LiveRules rules) {
       return () -> rules.derive(Reactive::withoutPaths);
     }
 
@@ -111,3 +113,4 @@ final class IntegrationsConfiguration {
     }
   }
 }
+

@@ -1,18 +1,22 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.internal.config.RateLimitProperties;
+import dev.ratelimit.internal.config.RulesReader;
+import dev.ratelimit.internal.config.SettingsReader;
+
 import dev.ratelimit.RateLimitClock;
 import dev.ratelimit.algorithm.Algorithm;
-import dev.ratelimit.limiter.Limiter;
-import dev.ratelimit.limiter.Notices;
-import dev.ratelimit.metrics.Meters;
-import dev.ratelimit.rule.Algorithms;
-import dev.ratelimit.rule.KeySources;
-import dev.ratelimit.rule.Rule;
-import dev.ratelimit.rule.RuleFactory;
-import dev.ratelimit.rule.Rules;
+import dev.ratelimit.internal.engine.Limiter;
+import dev.ratelimit.internal.engine.DecisionReporter;
+import dev.ratelimit.internal.ops.Meters;
+import dev.ratelimit.internal.rule.Algorithms;
+import dev.ratelimit.internal.rule.KeySources;
+import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.internal.rule.RuleFactory;
+import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.store.RateLimitStore;
-import dev.ratelimit.store.StoreHealth;
-import dev.ratelimit.store.WatchedStore;
+import dev.ratelimit.internal.store.StoreHealth;
+import dev.ratelimit.internal.store.guard.WatchedStore;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -43,12 +47,12 @@ final class LimiterConfiguration {
   }
 
   @Bean
-  Notices rateLimitNotices(ApplicationEventPublisher events, ObjectProvider<RateLimitClock> clock) {
-    return new Notices(events::publishEvent, clockOf(clock));
+  DecisionReporter rateLimitNotices(ApplicationEventPublisher events, ObjectProvider<RateLimitClock> clock) {
+    return new DecisionReporter(events::publishEvent, clockOf(clock));
   }
 
   @Bean
-  StoreHealth rateLimitStoreHealth(Notices notices) {
+  StoreHealth rateLimitStoreHealth(DecisionReporter notices) {
     return new StoreHealth(notices::publish);
   }
 
@@ -103,13 +107,13 @@ final class LimiterConfiguration {
   }
 
   @Bean
-  Rules rateLimitRules(ConfigurableEnvironment environment, RuleFactory factory) {
-    return new Rules(RuleLifecycle.build(RulesReader.read(environment), factory));
+  LiveRules rateLimitRules(ConfigurableEnvironment environment, RuleFactory factory) {
+    return new LiveRules(RuleLifecycle.build(RulesReader.read(environment), factory));
   }
 
   @Bean
   LimiterHolder rateLimitLimiterHolder(
-      Settings settings, Rules rules, Stores stores, Notices notices) {
+      Settings settings, LiveRules rules, Stores stores, DecisionReporter notices) {
     return new LimiterHolder(
         new Limiter(
             rules,
@@ -132,3 +136,4 @@ final class LimiterConfiguration {
     return new RuleLifecycle(beans, environment);
   }
 }
+

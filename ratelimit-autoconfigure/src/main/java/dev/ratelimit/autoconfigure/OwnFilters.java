@@ -27,3 +27,4 @@ record OwnFilters(boolean present) {
             || factory.getDeclaringClass().getName().startsWith("org.springframework."));
   }
 }
+

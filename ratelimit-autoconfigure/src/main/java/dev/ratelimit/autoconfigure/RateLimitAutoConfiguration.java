@@ -1,7 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.limiter.DisabledLimiter;
+import dev.ratelimit.internal.engine.DisabledLimiter;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -61,3 +61,4 @@ public final class RateLimitAutoConfiguration {
     }
   }
 }
+

@@ -1,7 +1,9 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.internal.config.RateLimitProperties;
+
 import dev.ratelimit.RateLimited;
-import dev.ratelimit.rule.RuleDefinition;
+import dev.ratelimit.internal.rule.RuleDefinition;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.MemberCategory;
@@ -17,7 +19,7 @@ final class RateLimitRuntimeHints implements RuntimeHintsRegistrar {
   @SuppressWarnings("removal") // the field category that Spring 6 has too
   public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
     hints.resources().registerPattern("dev/ratelimit/algorithm/*.lua");
-    hints.resources().registerPattern("dev/ratelimit/store/redis/*.lua");
+    hints.resources().registerPattern("dev/ratelimit/internal/store/redis/*.lua");
     BindableRuntimeHintsRegistrar.forTypes(RateLimitProperties.class, RuleDefinition.class)
         .registerHints(hints);
     hints
@@ -37,3 +39,4 @@ final class RateLimitRuntimeHints implements RuntimeHintsRegistrar {
     hints.reflection().registerType(RateLimited.class, MemberCategory.INVOKE_PUBLIC_METHODS);
   }
 }
+

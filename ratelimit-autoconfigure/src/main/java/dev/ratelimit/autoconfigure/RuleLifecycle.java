@@ -1,13 +1,17 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.internal.config.RateLimitProperties;
+import dev.ratelimit.internal.config.RulesReader;
+import dev.ratelimit.internal.config.SettingsReader;
+
 import dev.ratelimit.LimitResolver;
 import dev.ratelimit.RefusalWriter;
-import dev.ratelimit.aop.AnnotatedMethods;
-import dev.ratelimit.rule.InvalidConfigurationException;
-import dev.ratelimit.rule.RuleFactory;
-import dev.ratelimit.rule.RuleSet;
-import dev.ratelimit.rule.RuleText;
-import dev.ratelimit.rule.Rules;
+import dev.ratelimit.internal.aop.AnnotatedMethods;
+import dev.ratelimit.internal.rule.InvalidConfigurationException;
+import dev.ratelimit.internal.rule.RuleFactory;
+import dev.ratelimit.internal.rule.RuleSet;
+import dev.ratelimit.internal.rule.RuleText;
+import dev.ratelimit.internal.rule.LiveRules;
 import java.util.List;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -61,7 +65,7 @@ final class RuleLifecycle implements SmartInitializingSingleton, GenericApplicat
       RateLimitProperties settings = SettingsReader.read(environment);
       List<RuleText> texts = RulesReader.read(environment);
       if (!texts.equals(inForce)) {
-        beans.getBean(Rules.class).replace(build(texts, beans.getBean(RuleFactory.class)));
+        beans.getBean(LiveRules.class).replace(build(texts, beans.getBean(RuleFactory.class)));
         inForce = texts;
         report();
       }
@@ -77,3 +81,4 @@ final class RuleLifecycle implements SmartInitializingSingleton, GenericApplicat
     new RuleReport(beans, environment).log(inForce);
   }
 }
+

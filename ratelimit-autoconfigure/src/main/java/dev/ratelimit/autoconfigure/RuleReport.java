@@ -1,13 +1,13 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.aop.AnnotatedMethods;
-import dev.ratelimit.limiter.Visit;
-import dev.ratelimit.rule.Count;
-import dev.ratelimit.rule.Rule;
-import dev.ratelimit.rule.RuleSet;
-import dev.ratelimit.rule.RuleSummary;
-import dev.ratelimit.rule.RuleText;
-import dev.ratelimit.web.Routes;
+import dev.ratelimit.internal.aop.AnnotatedMethods;
+import dev.ratelimit.internal.engine.InboundRequest;
+import dev.ratelimit.internal.rule.Count;
+import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.internal.rule.RuleSet;
+import dev.ratelimit.internal.rule.RuleSummary;
+import dev.ratelimit.internal.rule.RuleText;
+import dev.ratelimit.internal.servlet.Routes;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -35,7 +35,7 @@ final class RuleReport {
   RuleReport(ListableBeanFactory beans, Environment environment) {
     annotated = beans.getBean(AnnotatedMethods.class);
     store = beans.getBean(Stores.class).defaultName();
-    servlet = beans.getBeanNamesForType(Visit.Finder.class).length > 0;
+    servlet = beans.getBeanNamesForType(InboundRequest.Finder.class).length > 0;
     secured = beans.containsBean(LimiterConfiguration.SECURITY_FILTER);
     ownKeyPrefix = beans.getBean(Settings.class).hasOwnRedisKeyPrefix();
     contextPath = pathOf(environment, "server.servlet.context-path");
@@ -129,3 +129,4 @@ final class RuleReport {
     log.warn("Rule '" + rule.name() + "' " + problem);
   }
 }
+

@@ -1,15 +1,15 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.RefusalWriter;
-import dev.ratelimit.rule.Rules;
-import dev.ratelimit.web.AuthenticationOutcomes;
-import dev.ratelimit.web.ClientAddresses;
-import dev.ratelimit.web.ProblemWriter;
-import dev.ratelimit.web.QuotaHeaders;
-import dev.ratelimit.web.RateLimitFilter;
-import dev.ratelimit.web.RefusalResolver;
-import dev.ratelimit.web.Refusals;
-import dev.ratelimit.web.Visits;
+import dev.ratelimit.internal.rule.LiveRules;
+import dev.ratelimit.internal.servlet.AuthenticationOutcomes;
+import dev.ratelimit.internal.servlet.ClientAddresses;
+import dev.ratelimit.internal.servlet.ProblemWriter;
+import dev.ratelimit.internal.servlet.QuotaHeaders;
+import dev.ratelimit.internal.servlet.RateLimitFilter;
+import dev.ratelimit.internal.servlet.RefusalResolver;
+import dev.ratelimit.internal.servlet.Refusals;
+import dev.ratelimit.internal.servlet.ServletInboundRequests;
 import jakarta.servlet.Filter;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -34,7 +34,7 @@ final class ServletConfiguration {
   }
 
   @Bean
-  Visits rateLimitVisits(Settings settings, Rules rules, LimiterHolder holder, BeanFactory beans) {
+  ServletInboundRequests rateLimitVisits(Settings settings, LiveRules rules, LimiterHolder holder, BeanFactory beans) {
     if (beans.containsBean("undertowServletWebServerFactory")) {
       settings.rejectUndertowsForwarding();
     }
@@ -42,7 +42,7 @@ final class ServletConfiguration {
         new ClientAddresses(
             settings.trustedProxies(), settings.forwardedHeader(), settings.bootForwards());
     var headers = new QuotaHeaders(settings.properties().headers());
-    return new Visits(
+    return new ServletInboundRequests(
         rules,
         holder.limiter(),
         clients,
@@ -52,7 +52,7 @@ final class ServletConfiguration {
   }
 
   @Bean
-  Refusals rateLimitRefusals(Visits visits, ObjectProvider<RefusalWriter> writers) {
+  Refusals rateLimitRefusals(ServletInboundRequests visits, ObjectProvider<RefusalWriter> writers) {
     SingletonSupplier<RefusalWriter> writer =
         SingletonSupplier.of(() -> writers.getIfAvailable(ProblemWriter::new));
     return new Refusals(visits.headers(), writer::obtain);
@@ -61,7 +61,7 @@ final class ServletConfiguration {
   @Bean
   @Lazy(false) // checks the path patterns
   RateLimitFilter rateLimitFilterBeforeSecurity(
-      Settings settings, Visits visits, Refusals refusals) {
+      Settings settings, ServletInboundRequests visits, Refusals refusals) {
     return RateLimitFilter.beforeSecurity(
         visits, refusals, settings.properties().clientIdHeader(), settings.securityFilterOrder());
   }
@@ -90,3 +90,4 @@ final class ServletConfiguration {
     }
   }
 }
+

@@ -1,10 +1,12 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.internal.config.RateLimitProperties;
+
 import dev.ratelimit.internal.Names;
-import dev.ratelimit.rule.AddressRange;
-import dev.ratelimit.rule.Addresses;
-import dev.ratelimit.rule.InvalidConfigurationException;
-import dev.ratelimit.web.ForwardedHeader;
+import dev.ratelimit.internal.rule.AddressRange;
+import dev.ratelimit.internal.rule.Addresses;
+import dev.ratelimit.internal.rule.InvalidConfigurationException;
+import dev.ratelimit.internal.http.ForwardedHeader;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -96,3 +98,5 @@ record Settings(RateLimitProperties properties, Environment environment) {
     return environment.getProperty(property, Integer.class, otherwise);
   }
 }
+
+

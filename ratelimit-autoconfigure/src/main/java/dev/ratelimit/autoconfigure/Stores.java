@@ -1,14 +1,16 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.internal.config.RateLimitProperties;
+
 import dev.ratelimit.RateLimitClock;
-import dev.ratelimit.rule.InvalidConfigurationException;
-import dev.ratelimit.rule.Placements;
-import dev.ratelimit.rule.Rule;
-import dev.ratelimit.rule.StoreType;
+import dev.ratelimit.internal.rule.InvalidConfigurationException;
+import dev.ratelimit.internal.rule.Placements;
+import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.internal.rule.StoreType;
 import dev.ratelimit.store.RateLimitStore;
-import dev.ratelimit.store.lease.Leases;
-import dev.ratelimit.store.memory.MemoryStore;
-import dev.ratelimit.store.redis.RedisStore;
+import dev.ratelimit.internal.store.lease.Leases;
+import dev.ratelimit.internal.store.memory.MemoryStore;
+import dev.ratelimit.internal.store.redis.RedisStore;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -119,3 +121,4 @@ final class Stores implements Placements, AutoCloseable {
     memory.close();
   }
 }
+

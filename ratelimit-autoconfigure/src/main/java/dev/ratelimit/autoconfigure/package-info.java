@@ -3,3 +3,4 @@
 package dev.ratelimit.autoconfigure;
 
 import org.jspecify.annotations.NullMarked;
+

@@ -11,9 +11,20 @@ import dev.ratelimit.internal.Digests;
  * @param key the client's key, possibly a secret; one above 64 characters is replaced by a digest
  * @param quota the numbers that apply to this key
  * @param cost how many permits must fit
- * @param takes false to ask only whether they fit
+ * @param kind what is done with them
  */
-public record Charge(Keyspace keyspace, String key, Quota quota, long cost, boolean takes) {
+public record Charge(Keyspace keyspace, String key, Quota quota, long cost, Kind kind) {
+
+  /** What a charge does. */
+  public enum Kind {
+    /** Asks only whether the permits fit. */
+    CHECK,
+    /** Takes them if they fit. */
+    TAKE,
+    /** Takes them even if they do not fit, which leaves a debt. It is always admitted. */
+    FORCE
+  }
+
 
   private static final int MAX_KEY_LENGTH = 64;
 
@@ -24,9 +35,19 @@ public record Charge(Keyspace keyspace, String key, Quota quota, long cost, bool
     }
   }
 
+  /** A charge that takes, or else one that checks. */
+  public Charge(Keyspace keyspace, String key, Quota quota, long cost, boolean takes) {
+    this(keyspace, key, quota, cost, takes ? Kind.TAKE : Kind.CHECK);
+  }
+
+  /** False if this asks only whether the permits fit. */
+  public boolean takes() {
+    return kind != Kind.CHECK;
+  }
+
   /** Whether no amount of waiting makes room for this charge. */
   public boolean neverFits() {
-    return cost > quota.burst() || quota.limit() == 0;
+    return (cost > quota.burst() && kind != Kind.FORCE) || quota.limit() == 0;
   }
 
   /** The status of this charge if it does not fit. */
@@ -36,17 +57,22 @@ public record Charge(Keyspace keyspace, String key, Quota quota, long cost, bool
 
   /** Whether this changes the key's usage, if it fits. */
   public boolean mayWrite() {
-    return takes && cost > 0 && !neverFits();
+    return takes() && cost > 0 && !neverFits();
   }
 
   /** The same charge for another number of permits. */
   public Charge withCost(long permits) {
-    return new Charge(keyspace, key, quota, permits, takes);
+    return new Charge(keyspace, key, quota, permits, kind);
   }
 
   /** The same charge as a question. */
   public Charge asCheck() {
     return new Charge(keyspace, key, quota, cost, false);
+  }
+
+  /** A charge on the same key for permits that are already spent. */
+  public Charge forcing(long permits) {
+    return new Charge(keyspace, key, quota, permits, Kind.FORCE);
   }
 
   /** Whether both charges draw on the same usage. */

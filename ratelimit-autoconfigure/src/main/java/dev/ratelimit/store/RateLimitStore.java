@@ -39,4 +39,19 @@ public interface RateLimitStore {
   default Object partitionOf(Charge charge) {
     return this;
   }
+
+  /** Whether {@link #acquire} honours a {@link Charge.Kind#FORCE}, as an actual cost needs. */
+  default boolean forces() {
+    return false;
+  }
+
+  /** Whether {@link #renew} works, as {@code algorithm: concurrency} needs. */
+  default boolean renews() {
+    return false;
+  }
+
+  /** Keeps an admission's permits in flight for another window. Its receipt stays the same. */
+  default CompletableFuture<?> renew(Charge charge, long receipt) {
+    return CompletableFuture.failedFuture(new UnsupportedOperationException("renew"));
+  }
 }

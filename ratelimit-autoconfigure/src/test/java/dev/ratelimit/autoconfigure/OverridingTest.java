@@ -6,7 +6,7 @@ import static dev.ratelimit.autoconfigure.Setup.variables;
 import static dev.ratelimit.autoconfigure.Setup.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ratelimit.rule.Rules;
+import dev.ratelimit.internal.rule.LiveRules;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -55,7 +55,7 @@ class OverridingTest {
         .withInitializer(new ConfigDataApplicationContextInitializer())
         .run(
             context ->
-                assertThat(context.getBean(Rules.class).current().rules().all())
+                assertThat(context.getBean(LiveRules.class).current().rules().all())
                     .map(rule -> rule.name() + "=" + rule.limits().base().limit())
                     .containsExactly("api=1", "login-ip=20", "flood=30"));
   }

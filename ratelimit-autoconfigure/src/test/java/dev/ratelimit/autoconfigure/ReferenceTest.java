@@ -1,5 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.internal.config.RateLimitProperties;
+
 import static dev.ratelimit.autoconfigure.Setup.rulesOf;
 import static dev.ratelimit.autoconfigure.Setup.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,8 +10,8 @@ import com.jayway.jsonpath.DocumentContext;
 import com.jayway.jsonpath.JsonPath;
 import dev.ratelimit.algorithm.BuiltInAlgorithm;
 import dev.ratelimit.internal.Names;
-import dev.ratelimit.rule.RuleDefinition;
-import dev.ratelimit.rule.RuleText;
+import dev.ratelimit.internal.rule.RuleDefinition;
+import dev.ratelimit.internal.rule.RuleText;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;

@@ -3,9 +3,9 @@ package dev.ratelimit.autoconfigure;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.rule.Rule;
-import dev.ratelimit.rule.RuleSummary;
-import dev.ratelimit.rule.Rules;
+import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.internal.rule.RuleSummary;
+import dev.ratelimit.internal.rule.LiveRules;
 import java.io.IOException;
 import java.io.StringReader;
 import java.io.UncheckedIOException;
@@ -86,7 +86,7 @@ final class Setup {
         .run(
             context -> {
               assertThat(context).hasNotFailed();
-              for (Rule rule : context.getBean(Rules.class).current().rules().all()) {
+              for (Rule rule : context.getBean(LiveRules.class).current().rules().all()) {
                 rules.add(RuleSummary.of(rule));
               }
             });

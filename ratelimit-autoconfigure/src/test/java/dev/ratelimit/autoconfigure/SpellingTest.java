@@ -1,5 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.internal.config.RateLimitProperties;
+
 import static dev.ratelimit.autoconfigure.Setup.properties;
 import static dev.ratelimit.autoconfigure.Setup.rulesOf;
 import static dev.ratelimit.autoconfigure.Setup.variables;
@@ -8,11 +10,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Named.named;
 
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.rule.FailurePolicy;
-import dev.ratelimit.rule.StoreType;
+import dev.ratelimit.internal.rule.FailurePolicy;
+import dev.ratelimit.internal.rule.StoreType;
 import dev.ratelimit.test.SettableClock;
-import dev.ratelimit.web.ForwardedHeader;
-import dev.ratelimit.web.HeaderStyle;
+import dev.ratelimit.internal.http.ForwardedHeader;
+import dev.ratelimit.internal.http.HeaderStyle;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

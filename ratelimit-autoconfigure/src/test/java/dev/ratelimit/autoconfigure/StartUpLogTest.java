@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ratelimit.RateLimited;
-import dev.ratelimit.rule.InvalidConfigurationException;
+import dev.ratelimit.internal.rule.InvalidConfigurationException;
 import dev.ratelimit.testsupport.SharedRedis;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;

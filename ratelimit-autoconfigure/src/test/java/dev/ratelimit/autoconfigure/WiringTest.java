@@ -13,7 +13,7 @@ import dev.ratelimit.RateLimiter;
 import dev.ratelimit.algorithm.Algorithm;
 import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.algorithm.Usage;
-import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.internal.store.memory.MemoryStore;
 import dev.ratelimit.testsupport.Poll;
 import dev.ratelimit.testsupport.Ports;
 import dev.ratelimit.testsupport.SharedRedis;

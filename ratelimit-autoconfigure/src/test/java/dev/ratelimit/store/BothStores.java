@@ -2,7 +2,7 @@ package dev.ratelimit.store;
 
 import dev.ratelimit.algorithm.Algorithm;
 import dev.ratelimit.algorithm.Quota;
-import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.internal.store.memory.MemoryStore;
 import dev.ratelimit.test.SettableClock;
 import java.time.Duration;
 import java.time.Instant;

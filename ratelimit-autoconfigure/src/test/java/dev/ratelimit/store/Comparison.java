@@ -3,7 +3,7 @@ package dev.ratelimit.store;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.ratelimit.Decision;
-import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.internal.store.memory.MemoryStore;
 import dev.ratelimit.test.SettableClock;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -1,11 +1,13 @@
 package dev.ratelimit.store;
 
+import dev.ratelimit.internal.store.StoreHealth;
+
 import dev.ratelimit.RateLimitClock;
 import dev.ratelimit.algorithm.Algorithm;
 import dev.ratelimit.algorithm.BuiltInAlgorithm;
-import dev.ratelimit.store.memory.MemoryStore;
-import dev.ratelimit.store.redis.RedisSettings;
-import dev.ratelimit.store.redis.RedisStore;
+import dev.ratelimit.internal.store.memory.MemoryStore;
+import dev.ratelimit.internal.store.redis.RedisSettings;
+import dev.ratelimit.internal.store.redis.RedisStore;
 import dev.ratelimit.testsupport.RespConnection;
 import dev.ratelimit.testsupport.SharedRedis;
 import java.time.Duration;

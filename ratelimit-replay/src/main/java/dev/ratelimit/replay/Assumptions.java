@@ -1,7 +1,7 @@
 package dev.ratelimit.replay;
 
-import dev.ratelimit.rule.Count;
-import dev.ratelimit.rule.Rule;
+import dev.ratelimit.internal.rule.Count;
+import dev.ratelimit.internal.rule.Rule;
 import java.util.ArrayList;
 import java.util.List;
 

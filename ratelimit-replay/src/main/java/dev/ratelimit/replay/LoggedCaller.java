@@ -3,7 +3,7 @@ package dev.ratelimit.replay;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.KeyResolver;
-import dev.ratelimit.rule.Caller;
+import dev.ratelimit.internal.rule.Caller;
 import java.net.URLDecoder;
 import java.util.Map;
 import java.util.Set;

@@ -1,10 +1,10 @@
 package dev.ratelimit.replay;
 
-import dev.ratelimit.limiter.Claim;
-import dev.ratelimit.limiter.Ledger;
-import dev.ratelimit.rule.Addresses;
-import dev.ratelimit.rule.RuleSet;
-import dev.ratelimit.web.Routes;
+import dev.ratelimit.internal.engine.Claim;
+import dev.ratelimit.internal.engine.CallReservation;
+import dev.ratelimit.internal.rule.Addresses;
+import dev.ratelimit.internal.rule.RuleSet;
+import dev.ratelimit.internal.servlet.Routes;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -121,7 +121,7 @@ final class Replay {
       (match.needsUser() ? afterSecurity : beforeSecurity)
           .add(trial.claim(address, http, match.pathVariables()));
     }
-    Ledger ledger = sandbox.newLedger();
+    CallReservation ledger = sandbox.newLedger();
     boolean wentAhead =
         ledger.charge(beforeSecurity) == null && ledger.charge(afterSecurity) == null;
     boolean failed = http != null && http.status() >= FIRST_FAILURE_STATUS;

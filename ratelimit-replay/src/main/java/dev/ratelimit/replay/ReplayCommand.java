@@ -1,6 +1,6 @@
 package dev.ratelimit.replay;
 
-import dev.ratelimit.rule.InvalidConfigurationException;
+import dev.ratelimit.internal.rule.InvalidConfigurationException;
 import io.lettuce.core.RedisURI;
 import java.nio.file.Path;
 import java.util.ArrayList;

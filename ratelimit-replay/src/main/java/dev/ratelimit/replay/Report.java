@@ -1,7 +1,7 @@
 package dev.ratelimit.replay;
 
-import dev.ratelimit.rule.Rule;
-import dev.ratelimit.rule.RuleSummary;
+import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.internal.rule.RuleSummary;
 import java.io.PrintWriter;
 import java.time.Instant;
 import java.util.ArrayList;

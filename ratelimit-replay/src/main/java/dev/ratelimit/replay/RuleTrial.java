@@ -1,10 +1,10 @@
 package dev.ratelimit.replay;
 
-import dev.ratelimit.limiter.Claim;
-import dev.ratelimit.rule.Blocking;
-import dev.ratelimit.rule.Count;
-import dev.ratelimit.rule.Outcome;
-import dev.ratelimit.rule.Rule;
+import dev.ratelimit.internal.engine.Claim;
+import dev.ratelimit.internal.rule.BlockFor;
+import dev.ratelimit.internal.rule.Count;
+import dev.ratelimit.internal.rule.Outcome;
+import dev.ratelimit.internal.rule.Rule;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
@@ -40,7 +40,7 @@ final class RuleTrial {
     this.rule = rule;
     this.store = store;
     burst = new WorstBurst(rule.windowMillis());
-    Blocking blocking = rule.blocking();
+    BlockFor blocking = rule.blocking();
     replayed =
         new Rule(
             rule.name(),
@@ -54,7 +54,7 @@ final class RuleTrial {
             rule.mode(),
             hasStatuses || blocking == null
                 ? blocking
-                : new Blocking(blocking.blocks(), blocking.quota(), null),
+                : new BlockFor(blocking.blocks(), blocking.quota(), null),
             rule.failurePolicy(),
             new Rule.Placement(store, "replay", true),
             decided -> outcome = decided);

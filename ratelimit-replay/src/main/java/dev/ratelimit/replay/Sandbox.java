@@ -3,15 +3,15 @@ package dev.ratelimit.replay;
 import dev.ratelimit.KeyResolver;
 import dev.ratelimit.RateLimitClock;
 import dev.ratelimit.autoconfigure.RateLimitAutoConfiguration;
-import dev.ratelimit.limiter.Ledger;
-import dev.ratelimit.limiter.Limiter;
-import dev.ratelimit.rule.Addresses;
-import dev.ratelimit.rule.RuleFactory;
-import dev.ratelimit.rule.RuleSet;
-import dev.ratelimit.rule.RuleText;
-import dev.ratelimit.rule.Rules;
+import dev.ratelimit.internal.engine.CallReservation;
+import dev.ratelimit.internal.engine.Limiter;
+import dev.ratelimit.internal.rule.Addresses;
+import dev.ratelimit.internal.rule.RuleFactory;
+import dev.ratelimit.internal.rule.RuleSet;
+import dev.ratelimit.internal.rule.RuleText;
+import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.store.RateLimitStore;
-import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.internal.store.memory.MemoryStore;
 import dev.ratelimit.test.SettableClock;
 import io.lettuce.core.RedisURI;
 import java.time.Instant;
@@ -83,7 +83,7 @@ final class Sandbox implements AutoCloseable {
   }
 
   RuleSet rules() {
-    return context.getBean(Rules.class).current().rules();
+    return context.getBean(LiveRules.class).current().rules();
   }
 
   Addresses addresses() {
@@ -94,7 +94,7 @@ final class Sandbox implements AutoCloseable {
     return store;
   }
 
-  Ledger newLedger() {
+  CallReservation newLedger() {
     return limiter.newLedger(false);
   }
 

@@ -41,7 +41,7 @@ class LinkageTest {
       }
     }
 
-    assertThat(library).contains("dev/ratelimit/web/RateLimitFilter");
+    assertThat(library).contains("dev/ratelimit/internal/servlet/RateLimitFilter");
     assertThat(missing).isEmpty();
   }
 

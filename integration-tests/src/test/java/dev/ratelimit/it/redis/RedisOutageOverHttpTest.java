@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.it.RunningApp;
-import dev.ratelimit.store.StoreHealth;
+import dev.ratelimit.internal.store.StoreHealth;
 import dev.ratelimit.testsupport.Poll;
 import dev.ratelimit.testsupport.Ports;
 import dev.ratelimit.testsupport.RedisProcess;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.ratelimit.KeyResolver;
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.it.RunningApp;
-import dev.ratelimit.rule.Rules;
+import dev.ratelimit.internal.rule.LiveRules;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -118,7 +118,7 @@ class KeySourcesTest {
 
   @Test
   void bootsOwnFiltersDoNotMakeClientIdWait() {
-    assertThat(app.bean(Rules.class).current().rules().find("client").needsUser()).isFalse();
+    assertThat(app.bean(LiveRules.class).current().rules().find("client").needsUser()).isFalse();
   }
 
   @Test

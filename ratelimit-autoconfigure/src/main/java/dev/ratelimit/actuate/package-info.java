@@ -1,5 +1,0 @@
-/** The actuator endpoint. */
-@NullMarked
-package dev.ratelimit.actuate;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,73 @@
+package dev.ratelimit.internal.config;
+
+import dev.ratelimit.internal.rule.FailurePolicy;
+import dev.ratelimit.internal.rule.RuleDefinition;
+import dev.ratelimit.internal.rule.StoreType;
+import dev.ratelimit.internal.http.ForwardedHeader;
+import dev.ratelimit.internal.http.HeaderStyle;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * The settings under {@code ratelimit}.
+ *
+ * @param enabled Whether anything is limited. If not, an injected RateLimiter admits everything.
+ * @param store Where usage is kept. An application's own store bean replaces both.
+ * @param algorithm Algorithm of the rules that name none.
+ * @param failurePolicy What the rules that set none do when the store fails.
+ * @param clientIdHeader Header that carries the API key, for the client-id key source.
+ * @param trustedProxies Addresses and CIDR ranges whose forwarding header is believed.
+ * @param forwardedHeader Header in which the proxies list addresses; the other is ignored.
+ *     X-Forwarded-For by default, unless Boot is set to read Forwarded.
+ * @param ipv6Prefix IPv6 addresses within one prefix of this length are one client.
+ * @param exempt Addresses and CIDR ranges that no rule limits.
+ * @param headers Families of quota headers to send.
+ * @param maxWaiting Most requests that pacing holds at once; further ones are refused. By default
+ *     half the server's threads, or 10,000 on virtual threads.
+ * @param memory The memory store.
+ * @param redis The Redis store.
+ * @param rules Rules by name, or a list of rules that each have a name.
+ */
+@ConfigurationProperties("ratelimit")
+public record RateLimitProperties(
+    @DefaultValue("true") boolean enabled,
+    @DefaultValue("memory") StoreType store,
+    @DefaultValue("sliding-window") String algorithm,
+    @DefaultValue("open") FailurePolicy failurePolicy,
+    @DefaultValue("X-API-Key") String clientIdHeader,
+    @DefaultValue List<String> trustedProxies,
+    @Nullable ForwardedHeader forwardedHeader,
+    @DefaultValue("64") int ipv6Prefix,
+    @DefaultValue List<String> exempt,
+    @DefaultValue("x-ratelimit") Set<HeaderStyle> headers,
+    @Nullable Integer maxWaiting,
+    @DefaultValue Memory memory,
+    @DefaultValue Redis redis,
+    @DefaultValue Map<String, RuleDefinition> rules) {
+
+  /**
+   * The memory store.
+   *
+   * @param maxKeys Most keys to hold, large states counting for more. By default what fits in a
+   *     tenth of the maximum heap.
+   */
+  public record Memory(@Nullable Long maxKeys) {}
+
+  /**
+   * The Redis store.
+   *
+   * @param timeout Longest that a request waits for Redis, whatever Redis does.
+   * @param keyPrefix Start of every key. By default spring.application.name, or else "rl".
+   * @param localRefusals Whether an instance repeats Redis's refusal of a key without asking again,
+   *     for at most a second.
+   */
+  public record Redis(
+      @DefaultValue("250ms") Duration timeout,
+      @Nullable String keyPrefix,
+      @DefaultValue("true") boolean localRefusals) {}
+}

@@ -1,0 +1,131 @@
+package dev.ratelimit.internal.engine;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.RateLimitClock;
+import dev.ratelimit.RateLimitEvent;
+import dev.ratelimit.algorithm.BuiltInAlgorithm;
+import dev.ratelimit.algorithm.Quota;
+import dev.ratelimit.internal.Daemons;
+import dev.ratelimit.internal.ThrottledLog;
+import dev.ratelimit.internal.rule.KeySource;
+import dev.ratelimit.internal.rule.Outcome;
+import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.store.Charge;
+import dev.ratelimit.store.Keyspace;
+import dev.ratelimit.internal.store.memory.MemoryStore;
+import java.time.Duration;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/**
+ * Counts decisions and publishes events. Events go out on a thread of their own, so that no
+ * listener holds up a request, and are themselves rate limited: one per key and window, and about
+ * twenty refusals and twenty blocks a second in all.
+ */
+public final class DecisionReporter implements AutoCloseable {
+
+  private static final int REMEMBERED_KEYS = 10_000;
+  private static final int MAX_QUEUED = 1000;
+  private static final Charge REFUSALS = budget("#refusals");
+
+  /** Apart, so that a flood of refusals hides no block. */
+  private static final Charge BLOCKS = budget("#blocks");
+
+  private final ThrottledLog log = new ThrottledLog(DecisionReporter.class);
+  private final Consumer<RateLimitEvent> listeners;
+  private final MemoryStore announced;
+  private final ExecutorService thread =
+      new ThreadPoolExecutor(
+          0,
+          1,
+          1,
+          TimeUnit.MINUTES,
+          new ArrayBlockingQueue<>(MAX_QUEUED),
+          Daemons.named("events"),
+          new ThreadPoolExecutor.DiscardOldestPolicy());
+
+  public DecisionReporter(Consumer<RateLimitEvent> listeners, RateLimitClock clock) {
+    this.listeners = listeners;
+    announced = new MemoryStore(clock, REMEMBERED_KEYS);
+  }
+
+  private static Charge budget(String id) {
+    var keyspace = new Keyspace(id, BuiltInAlgorithm.TOKEN_BUCKET);
+    return new Charge(keyspace, "", new Quota(20, 1000, 100, 0), 1, true);
+  }
+
+  public void publish(RateLimitEvent event) {
+    thread.execute(
+        () -> {
+          try {
+            listeners.accept(event);
+          } catch (RuntimeException e) {
+            log.warn("A listener of rate limit events threw " + e.getClass());
+          }
+        });
+  }
+
+  void decided(Rule rule, String key, Decision decision) {
+    if (decision.status() == Decision.Status.ALLOWED) {
+      rule.tally().count(Outcome.ALLOWED);
+    } else {
+      notPlainlyAllowed(rule, key, decision);
+    }
+  }
+
+  private void notPlainlyAllowed(Rule rule, String key, Decision decision) {
+    Outcome outcome =
+        switch (decision.status()) {
+          case ALLOWED, UNLIMITED -> Outcome.ALLOWED;
+          case FAILED_OPEN -> Outcome.FAILED_OPEN;
+          case FAILED_CLOSED -> Outcome.FAILED_CLOSED;
+          case REFUSED, NEVER_FITS, BLOCKED ->
+              rule.isShadow() ? Outcome.SHADOW_DENIED : Outcome.DENIED;
+        };
+    rule.tally().count(outcome);
+    if (!decision.allowed()
+        && !decision.storeFailed()
+        && fits(oncePerWindow(rule, key))
+        && fits(REFUSALS)) {
+      publish(
+          new RateLimitEvent.KeyRefused(
+              rule.name(), KeySource.readable(key), decision.retryAfter(), rule.isShadow()));
+    }
+  }
+
+  void blocked(Rule rule, String key, long millis) {
+    if (fits(BLOCKS)) {
+      publish(
+          new RateLimitEvent.KeyBlocked(
+              rule.name(), KeySource.readable(key), Duration.ofMillis(millis), rule.isShadow()));
+    }
+  }
+
+  private static Charge oncePerWindow(Rule rule, String key) {
+    var keyspace = new Keyspace(rule.keyspace().id(), BuiltInAlgorithm.SLIDING_WINDOW_LOG);
+    return new Charge(keyspace, key, Quota.of(1, Math.max(1000, rule.windowMillis())), 1, true);
+  }
+
+  private boolean fits(Charge charge) {
+    return announced.acquireAtOnce(charge).allowed();
+  }
+
+  /** Makes the key's next refusal a first one. */
+  @SuppressWarnings("FutureReturnValueIgnored") // memory answers at once
+  void forget(Rule rule, String key) {
+    announced.reset(oncePerWindow(rule, key));
+  }
+
+  void clear() {
+    announced.clear();
+  }
+
+  @Override
+  public void close() {
+    thread.shutdownNow();
+    announced.close();
+  }
+}

@@ -1,0 +1,32 @@
+package dev.ratelimit.internal.engine;
+
+import dev.ratelimit.RuleDecision;
+import dev.ratelimit.internal.rule.Caller;
+import dev.ratelimit.internal.rule.LiveRules;
+import java.lang.reflect.Method;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A request on its way through the application, as the aspect sees it. */
+public interface InboundRequest extends Caller {
+
+  /** Finds the request that this thread is serving. */
+  @FunctionalInterface
+  interface Finder {
+    @Nullable InboundRequest current();
+  }
+
+  /** The rules as they were when the request arrived. */
+  LiveRules.Snapshot rules();
+
+  boolean isExempt();
+
+  /** The ledger that the filter and the controller method share. */
+  CallReservation ledger();
+
+  /** Whether this call is the one that the request was dispatched to. True once per dispatch. */
+  boolean entersHandler(Method method);
+
+  /** Lets these decisions into the response's quota headers. */
+  void show(List<RuleDecision> standings);
+}

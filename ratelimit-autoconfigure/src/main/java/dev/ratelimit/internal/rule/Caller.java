@@ -1,0 +1,28 @@
+package dev.ratelimit.internal.rule;
+
+import dev.ratelimit.KeyResolver;
+import org.jspecify.annotations.Nullable;
+
+/** What rules can ask about a request, free of any web framework. Null means that there is none. */
+public interface Caller {
+
+  /** The client's address, in the form of {@link Addresses#keyOf}. */
+  String address();
+
+  @Nullable String user();
+
+  boolean hasRole(String role);
+
+  @Nullable String header(String name);
+
+  @Nullable String parameter(String name);
+
+  @Nullable String cookie(String name);
+
+  @Nullable String pathVariable(String name);
+
+  @Nullable String resolve(KeyResolver resolver);
+
+  /** The {@code #request} of expressions. */
+  Object request();
+}

@@ -1,0 +1,22 @@
+package dev.ratelimit.internal.rule;
+
+import org.jspecify.annotations.Nullable;
+
+/** Finds the store for a rule. */
+public interface Placements {
+
+  /** The property that chooses the store of a rule that names none. */
+  String SETTING = "ratelimit.store";
+
+  /**
+   * The place for a rule.
+   *
+   * @param where the property that chose the store, for an error
+   * @param type the store that the rule asks for, or null for the application's
+   * @param lease the most permits to lease at once, or 0; of no effect in memory
+   */
+  Rule.Placement place(String where, @Nullable StoreType type, long lease);
+
+  /** Whether such a rule's algorithm runs as Lua. */
+  boolean isRedis(@Nullable StoreType type);
+}

@@ -1,0 +1,157 @@
+package dev.ratelimit.internal.rule;
+
+import dev.ratelimit.Limit;
+import dev.ratelimit.LimitResolver;
+import dev.ratelimit.algorithm.Quota;
+import dev.ratelimit.internal.ThrottledLog;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which quota a key gets: the application's {@link LimitResolver}, else its tier, else the rule.
+ */
+public final class QuotaResolver {
+
+  private static final ThrottledLog log = new ThrottledLog(LimitResolver.class);
+
+  /** A null quota is unlimited. */
+  record Tier(String name, String upperCaseName, @Nullable Quota quota) {
+    Tier(String name, @Nullable Quota quota) {
+      this(name, name.toUpperCase(Locale.ROOT).replace('-', '_'), quota);
+    }
+
+    long limit() {
+      return quota == null ? Long.MAX_VALUE : quota.limit();
+    }
+  }
+
+  /** What the names of the tiers stand for. */
+  enum Naming {
+    /** Groups of callers, in any spelling. */
+    GROUPS,
+    /** Single callers, spelt exactly: another spelling is another key, with a quota of its own. */
+    CALLERS,
+    /** The same, by a value that may be an API key. */
+    SECRETS
+  }
+
+  private final String rule;
+  private final Quota base;
+  private final boolean hasBurst;
+  private final @Nullable Supplier<LimitResolver> resolver;
+
+  /** The most generous first, which is what a user with several roles gets. */
+  private final List<Tier> tiers;
+
+  /** Null where the tiers are roles. */
+  private final @Nullable SingleSource tierBy;
+
+  private final boolean keyIsTier;
+  private final Naming naming;
+
+  QuotaResolver(
+      String rule,
+      Quota base,
+      boolean hasBurst,
+      @Nullable Supplier<LimitResolver> resolver,
+      List<Tier> tiers,
+      @Nullable SingleSource tierBy,
+      boolean keyIsTier,
+      Naming naming) {
+    this.rule = rule;
+    this.base = base;
+    this.hasBurst = hasBurst;
+    this.resolver = resolver;
+    this.tiers = tiers.stream().sorted(Comparator.comparingLong(Tier::limit).reversed()).toList();
+    this.tierBy = tierBy;
+    this.keyIsTier = keyIsTier;
+    this.naming = naming;
+  }
+
+  /** The rule's own quota. */
+  public Quota base() {
+    return base;
+  }
+
+  /** The key's quota, or null if it is unlimited. */
+  public @Nullable Quota quotaOf(String key, @Nullable Caller caller) {
+    return resolver == null && tiers.isEmpty() ? base : resolve(key, tierOf(key, caller));
+  }
+
+  /** The same for a caller whose tier is known by name. */
+  public @Nullable Quota quotaInTier(String key, String tier) {
+    return resolve(key, named(tier));
+  }
+
+  private @Nullable Quota resolve(String key, @Nullable Tier tier) {
+    try {
+      Limit own = resolver == null ? null : resolver.get().resolve(rule, KeySource.readable(key));
+      if (own != null) {
+        long burst = hasBurst ? own.burst() : own.permits();
+        return own.equals(Limit.UNLIMITED)
+            ? null
+            : new Quota(own.permits(), base.windowMillis(), burst, base.maxWaitMillis());
+      }
+    } catch (RuntimeException e) {
+      log.warn(
+          "The LimitResolver threw or gave a limit out of range (%s), so rule '%s' keeps its own"
+              .formatted(e.getClass(), rule));
+    }
+    return tier != null ? tier.quota() : base;
+  }
+
+  private @Nullable Tier tierOf(String key, @Nullable Caller caller) {
+    if (caller == null) {
+      return keyIsTier ? named(SingleSource.tierOfKey(key)) : null;
+    }
+    if (tierBy != null) {
+      return named(tierBy.tierOf(caller));
+    }
+    for (Tier tier : tiers) {
+      if (caller.hasRole(tier.upperCaseName()) || caller.hasRole(tier.name())) {
+        return tier;
+      }
+    }
+    return null;
+  }
+
+  /** Punctuation counts here: the user "a.b" is not the user "ab". */
+  private @Nullable Tier named(@Nullable String name) {
+    for (Tier tier : tiers) {
+      if (naming == Naming.GROUPS
+          ? tier.name().equalsIgnoreCase(name) || tier.upperCaseName().equalsIgnoreCase(name)
+          : tier.name().equals(name)) {
+        return tier;
+      }
+    }
+    return null;
+  }
+
+  List<String> pathVariables() {
+    return tierBy == null ? List.of() : tierBy.pathVariables();
+  }
+
+  boolean needsUser() {
+    return !tiers.isEmpty() && (tierBy == null || tierBy.needsUser());
+  }
+
+  /** The tiers' source, or null if there are no tiers. */
+  public @Nullable String tierBy() {
+    return tiers.isEmpty() ? null : tierBy == null ? "role" : tierBy.toString();
+  }
+
+  /** Each tier's limit, for people to read. Secret names give way to numbers. */
+  Map<String, String> tiers() {
+    Map<String, String> limits = new LinkedHashMap<>();
+    for (Tier tier : tiers) {
+      String name = naming == Naming.SECRETS ? "#" + (limits.size() + 1) : tier.name();
+      limits.put(name, tier.quota() == null ? "unlimited" : "" + tier.limit());
+    }
+    return limits;
+  }
+}

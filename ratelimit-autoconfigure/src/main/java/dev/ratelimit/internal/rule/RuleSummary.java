@@ -1,0 +1,63 @@
+package dev.ratelimit.internal.rule;
+
+import dev.ratelimit.algorithm.Algorithm;
+import dev.ratelimit.algorithm.Quota;
+import dev.ratelimit.internal.Names;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.convert.DurationStyle;
+
+/** A rule's effective settings under their property names, for the log and the actuator. */
+public final class RuleSummary {
+
+  private RuleSummary() {}
+
+  public static Map<String, Object> of(Rule rule) {
+    Quota quota = rule.limits().base();
+    Algorithm algorithm = rule.keyspace().algorithm();
+    Scope scope = rule.scope();
+    BlockFor blocking = rule.blocking();
+    Map<String, @Nullable Object> all = new LinkedHashMap<>();
+    all.put("name", rule.name());
+    all.put("limit", quota.limit());
+    all.put("window", time(quota.windowMillis()));
+    all.put("key", rule.key().toString());
+    all.put("algorithm", rule.algorithmName());
+    all.put("burst", algorithm.hasBurst() ? quota.burst() : null);
+    all.put("max-wait", algorithm.paces() ? time(quota.maxWaitMillis()) : null);
+    all.put("paths", unlessEmpty(scope.paths()));
+    all.put("exclude-paths", unlessEmpty(scope.excludePaths()));
+    all.put("methods", unlessEmpty(scope.methods()));
+    all.put("when", scope.when() == null ? null : scope.when().toString());
+    all.put("cost", rule.cost().equals(Cost.ONE) ? null : rule.cost().toString());
+    all.put("count", rule.count() == Count.ALL ? null : Names.of(rule.count()));
+    all.put("block-for", blocking == null ? null : time(blocking.quota().windowMillis()));
+    all.put("mode", rule.isShadow() ? Names.of(rule.mode()) : null);
+    all.put("tier-by", rule.limits().tierBy());
+    all.put("tiers", rule.limits().tierBy() == null ? null : rule.limits().tiers());
+    all.put("store", rule.placement().name());
+    all.put("failure-policy", Names.of(rule.failurePolicy()));
+    Map<String, Object> set = new LinkedHashMap<>();
+    all.forEach((name, value) -> set.compute(name, (key, none) -> value));
+    return set;
+  }
+
+  private static @Nullable List<String> unlessEmpty(Collection<String> values) {
+    return values.isEmpty() ? null : List.copyOf(values);
+  }
+
+  private static String time(long millis) {
+    ChronoUnit unit =
+        Stream.of(ChronoUnit.DAYS, ChronoUnit.HOURS, ChronoUnit.MINUTES, ChronoUnit.SECONDS)
+            .filter(each -> millis % each.getDuration().toMillis() == 0)
+            .findFirst()
+            .orElse(ChronoUnit.MILLIS);
+    return DurationStyle.SIMPLE.print(Duration.ofMillis(millis), unit);
+  }
+}

@@ -1,0 +1,143 @@
+package dev.ratelimit.internal.servlet;
+
+import dev.ratelimit.internal.http.HeaderStyle;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.RuleDecision;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import jakarta.servlet.http.HttpServletResponseWrapper;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+
+/** Writes the quota headers, and lets a browser's scripts read them. */
+public final class QuotaHeaders {
+
+  private static final String LIMIT = "X-RateLimit-Limit";
+  private static final String REMAINING = "X-RateLimit-Remaining";
+  private static final String RESET = "X-RateLimit-Reset";
+  private static final String IETF_STATE = "RateLimit";
+  private static final String IETF_POLICY = "RateLimit-Policy";
+  private static final String EXPOSE = HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS;
+
+  private final boolean classic;
+  private final boolean ietf;
+  private final List<String> names = new ArrayList<>();
+  private final String exposed;
+
+  public QuotaHeaders(Set<HeaderStyle> styles) {
+    classic = styles.contains(HeaderStyle.X_RATELIMIT);
+    ietf = styles.contains(HeaderStyle.IETF);
+    names.addAll(classic ? List.of(LIMIT, REMAINING, RESET) : List.of());
+    names.addAll(ietf ? List.of(IETF_STATE, IETF_POLICY) : List.of());
+    exposed =
+        Stream.concat(Stream.of(HttpHeaders.RETRY_AFTER), names.stream())
+            .collect(Collectors.joining(", "));
+  }
+
+  boolean isQuotaHeader(String name) {
+    return names.stream().anyMatch(name::equalsIgnoreCase);
+  }
+
+  /** Adds a decision; of two by one rule, the one with less left stays. */
+  static void keepTighter(List<RuleDecision> decisions, RuleDecision added) {
+    for (int i = 0; i < decisions.size(); i++) {
+      if (decisions.get(i).rule().equals(added.rule())) {
+        decisions.set(i, isTighter(added, decisions.get(i)) ? added : decisions.get(i));
+        return;
+      }
+    }
+    decisions.add(added);
+  }
+
+  /** Of refusals the longest wait, and of admissions the least left. */
+  private static boolean isTighter(RuleDecision one, RuleDecision other) {
+    Decision a = one.decision();
+    Decision b = other.decision();
+    if (!a.allowed()) {
+      return a.waitMillis() > b.waitMillis();
+    }
+    return a.remaining() < b.remaining()
+        || (a.remaining() == b.remaining() && a.resetMillis() > b.resetMillis());
+  }
+
+  /** Writes the given decisions, of different rules, and either all admissions or all refusals. */
+  void write(HttpServletRequest request, HttpServletResponse response, List<RuleDecision> all) {
+    if (classic) {
+      RuleDecision tightest = all.get(0);
+      for (int i = 1; i < all.size(); i++) {
+        tightest = isTighter(all.get(i), tightest) ? all.get(i) : tightest;
+      }
+      Decision shown = tightest.decision();
+      response.setHeader(LIMIT, Long.toString(shown.limit()));
+      response.setHeader(REMAINING, Long.toString(shown.remaining()));
+      response.setHeader(RESET, Long.toString(seconds(shown.decidedAt() + shown.resetMillis())));
+    }
+    if (ietf) {
+      response.setHeader(IETF_POLICY, list(all, QuotaHeaders::policy));
+      response.setHeader(IETF_STATE, list(all, QuotaHeaders::state));
+    }
+    expose(request, response);
+  }
+
+  private static String list(List<RuleDecision> all, Function<RuleDecision, String> parameters) {
+    var members = new StringJoiner(", ");
+    all.forEach(each -> members.add("\"" + each.rule() + "\"" + parameters.apply(each)));
+    return members.toString();
+  }
+
+  /** The draft cannot state a window that is not whole seconds. */
+  private static String policy(RuleDecision each) {
+    long window = each.windowMillis();
+    return ";q=" + each.decision().limit() + (window % 1000 == 0 ? ";w=" + window / 1000 : "");
+  }
+
+  /**
+   * Clients may take a/w for their rate, so w is at least the time in which the rule allows that
+   * many. On a refusal w must not outlast Retry-After.
+   */
+  private static String state(RuleDecision each) {
+    Decision decision = each.decision();
+    double atFullRate = (double) decision.remaining() / decision.limit() * each.windowMillis();
+    long millis =
+        decision.allowed()
+            ? Math.max(decision.resetMillis(), (long) atFullRate)
+            : decision.waitMillis();
+    return ";a=" + decision.remaining() + ";w=" + seconds(millis);
+  }
+
+  private static long seconds(long millis) {
+    return (millis + 999) / 1000;
+  }
+
+  void expose(HttpServletRequest request, HttpServletResponse response) {
+    if (request.getHeader(HttpHeaders.ORIGIN) != null
+        && response.getHeaders(EXPOSE).stream().noneMatch(value -> value.endsWith(exposed))) {
+      response.addHeader(EXPOSE, exposed);
+    }
+  }
+
+  /** The application's CORS handling comes later, and would replace the list of exposed headers. */
+  HttpServletResponse keptExposed(HttpServletRequest request, HttpServletResponse response) {
+    if (request.getHeader(HttpHeaders.ORIGIN) == null) {
+      return response;
+    }
+    return new HttpServletResponseWrapper(response) {
+      @Override
+      public void setHeader(String name, @Nullable String value) {
+        super.setHeader(name, value);
+        if (EXPOSE.equalsIgnoreCase(name)) {
+          expose(request, response);
+        }
+      }
+    };
+  }
+}
+

@@ -1,0 +1,84 @@
+package dev.ratelimit.internal.servlet;
+
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.MappingMatch;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Objects;
+import org.springframework.http.server.PathContainer;
+import org.springframework.http.server.RequestPath;
+import org.springframework.web.util.ServletRequestPathUtils;
+import org.springframework.web.util.UriUtils;
+
+/**
+ * Matches a request under both readings of its path, so that no spelling gets round a rule. Spring
+ * MVC chooses a handler by the path as written. The container chooses a servlet by the path with
+ * its dots and doubled slashes resolved, and so may the upstream of a gateway.
+ */
+final class RequestPaths {
+
+  private static final PathContainer ROOT = PathContainer.parsePath("/");
+
+  private RequestPaths() {}
+
+  static List<Routes.Match> match(Routes routes, HttpServletRequest request) {
+    String uri = request.getRequestURI();
+    boolean plain = isPlain(uri);
+    if (plain
+        && !routes.mayMatch(uri, request.getContextPath().length())
+        && !isUnderMvcPrefix(request)) {
+      return List.of();
+    }
+    String method = request.getMethod();
+    List<Routes.Match> matches = routes.match(method, written(request));
+    return plain ? matches : routes.match(method, resolved(request), matches);
+  }
+
+  static boolean isForMvc(HttpServletRequest request) {
+    String servlet = request.getHttpServletMapping().getServletName();
+    // MockMvc's servlet has no name.
+    return servlet == null || servlet.isEmpty() || servlet.equals("dispatcherServlet");
+  }
+
+  /** Whether both readings are sure to agree. */
+  private static boolean isPlain(String uri) {
+    char previous = 0;
+    for (int i = 0; i < uri.length(); i++) {
+      char c = uri.charAt(i);
+      if (c == '%' || c == ';' || c == '\\' || (previous == '/' && (c == '/' || c == '.'))) {
+        return false;
+      }
+      previous = c;
+    }
+    return true;
+  }
+
+  private static PathContainer written(HttpServletRequest request) {
+    try {
+      RequestPath whole =
+          isForMvc(request)
+              ? ServletRequestPathUtils.parse(request)
+              : RequestPath.parse(request.getRequestURI(), request.getContextPath());
+      PathContainer path = whole.pathWithinApplication();
+      return path.value().isEmpty() ? ROOT : path;
+    } catch (IllegalArgumentException malformed) {
+      return resolved(request);
+    }
+  }
+
+  private static boolean isUnderMvcPrefix(HttpServletRequest request) {
+    return request.getHttpServletMapping().getMappingMatch() == MappingMatch.PATH
+        && isForMvc(request);
+  }
+
+  private static PathContainer resolved(HttpServletRequest request) {
+    String path =
+        (isUnderMvcPrefix(request) ? "" : request.getServletPath())
+            + Objects.requireNonNullElse(request.getPathInfo(), "");
+    return path.isEmpty()
+        ? ROOT
+        : PathContainer.parsePath(
+            UriUtils.encodePath(path, StandardCharsets.UTF_8).replace(";", "%3B"));
+  }
+}
+

@@ -1,0 +1,179 @@
+package dev.ratelimit.internal.store.redis;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.algorithm.Algorithm;
+import dev.ratelimit.algorithm.Quota;
+import dev.ratelimit.internal.Digests;
+import dev.ratelimit.store.Charge;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.DoubleBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * A batch of requests as one call of the script. Both directions are little-endian doubles, with
+ * two-byte numbers (marked #) where those are enough.
+ *
+ * <p>The argument: the Redis time after which not to run, the time to decide at (or -1 for
+ * Redis's), the least TTL, how many {@link Terms} (#) and how many charges (#); then the terms;
+ * then for each charge its key (#), its terms (#) and how many charges of its request follow (#).
+ *
+ * <p>The reply: Redis's time and the time decided at (or -1 if too late); for each charge its delay
+ * (or minus its wait, if refused), remaining, reset (or -1 if it failed), and the receipt of an
+ * admission or how long a refusal stays as it is; and last the text of any error.
+ */
+final class Call {
+
+  /** Lua unpacks at most 8,000 values, and a longer script would hold up other clients. */
+  static final int MAX_CHARGES = 256;
+
+  private static final int HEAD_BYTES = 3 * Double.BYTES + 2 * Short.BYTES;
+  private static final int REPLY_FIELDS = 4;
+
+  private record Key(String keyspace, String client) {}
+
+  /** All of a charge but its key, which most charges of a batch share. */
+  private record Terms(Algorithm algorithm, int operation, Quota quota, long cost, long receipt) {
+    static final int BYTES = 2 * Short.BYTES + 6 * Double.BYTES;
+
+    static Terms of(Request request, Charge charge) {
+      return new Terms(
+          charge.keyspace().algorithm(),
+          request.operationOn(charge).code,
+          charge.quota(),
+          charge.cost(),
+          request.receipt);
+    }
+
+    void write(ByteBuffer out, Script script) {
+      out.putShort((short) script.numberOf(algorithm)).putShort((short) operation);
+      put(out, quota.limit(), quota.windowMillis(), quota.burst(), quota.maxWaitMillis());
+      put(out, cost, receipt);
+    }
+  }
+
+  final byte[][] keys;
+  final byte[] argument;
+  private final List<Request> requests;
+  private final int chargeCount;
+
+  Call(
+      List<Request> requests, Script script, KeyNames names, long notAfter, long now, long minTtl) {
+    this.requests = requests;
+    int count = 0;
+    for (Request request : requests) {
+      count += request.charges.size();
+    }
+    chargeCount = count;
+    var digests = new Digests();
+    Map<Key, Integer> keyNumbers = new HashMap<>(2 * count);
+    Map<Terms, Integer> termsNumbers = new LinkedHashMap<>();
+    byte[][] found = new byte[count][];
+    ByteBuffer charges = littleEndian(new byte[3 * Short.BYTES * count]);
+    Terms last = null;
+    int lastNumber = 0;
+    for (Request request : requests) {
+      int following = request.charges.size();
+      for (Charge charge : request.charges) {
+        int key = numberOf(new Key(charge.keyspace().id(), charge.key()), keyNumbers);
+        if (found[key - 1] == null) {
+          found[key - 1] = names.of(charge, digests);
+        }
+        Terms terms = Terms.of(request, charge);
+        if (!terms.equals(last)) {
+          last = terms;
+          lastNumber = numberOf(terms, termsNumbers);
+        }
+        charges.putShort((short) key).putShort((short) lastNumber).putShort((short) --following);
+      }
+    }
+    keys = Arrays.copyOf(found, keyNumbers.size());
+    argument = new byte[HEAD_BYTES + Terms.BYTES * termsNumbers.size() + charges.capacity()];
+    ByteBuffer out = littleEndian(argument);
+    put(out, notAfter, now, minTtl);
+    out.putShort((short) termsNumbers.size()).putShort((short) count);
+    termsNumbers.keySet().forEach(each -> each.write(out, script));
+    out.put(charges.flip());
+  }
+
+  /** Lua counts from 1. */
+  private static <T> int numberOf(T item, Map<T, Integer> numbers) {
+    Integer known = numbers.putIfAbsent(item, numbers.size() + 1);
+    return known != null ? known : numbers.size();
+  }
+
+  private static void put(ByteBuffer out, long... numbers) {
+    for (long number : numbers) {
+      out.putDouble((double) number);
+    }
+  }
+
+  private static ByteBuffer littleEndian(byte[] bytes) {
+    return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  private static DoubleBuffer doubles(byte[] bytes) {
+    return littleEndian(bytes).asDoubleBuffer();
+  }
+
+  static long redisTime(byte[] reply) {
+    return (long) doubles(reply).get(0);
+  }
+
+  static boolean cameTooLate(byte[] reply) {
+    return doubles(reply).get(1) < 0;
+  }
+
+  /** Gives each request its answer, after showing it to {@code refusals}. */
+  void answer(byte[] reply, RecentRefusals refusals, long sentAt) {
+    DoubleBuffer in = doubles(reply);
+    long now = (long) in.get(1);
+    int at = 2;
+    for (Request request : requests) {
+      var decisions = new Decision[request.charges.size()];
+      boolean allFit = true;
+      boolean failed = false;
+      for (int i = 0; i < decisions.length; i++, at += REPLY_FIELDS) {
+        long delay = (long) in.get(at);
+        long reset = (long) in.get(at + 2);
+        failed |= reset < 0;
+        if (failed) {
+          continue;
+        }
+        Charge charge = request.charges.get(i);
+        long last = (long) in.get(at + 3);
+        decisions[i] =
+            new Decision(
+                delay >= 0 ? Decision.Status.ALLOWED : charge.refusal(),
+                charge.quota().limit(),
+                Math.max(0, (long) in.get(at + 1)),
+                Math.abs(delay),
+                reset,
+                now,
+                delay >= 0 ? last : 0);
+        if (delay < 0) {
+          allFit = false;
+          refusals.remember(charge, decisions[i], sentAt, last);
+        }
+      }
+      if (allFit) {
+        refusals.forgetTaken(request.charges);
+      }
+      if (failed) {
+        request.completeExceptionally(new IllegalStateException(errorText(reply)));
+      } else {
+        request.complete(Arrays.asList(decisions));
+      }
+    }
+  }
+
+  private String errorText(byte[] reply) {
+    int start = Double.BYTES * (2 + REPLY_FIELDS * chargeCount);
+    return new String(reply, start, reply.length - start, StandardCharsets.UTF_8);
+  }
+}

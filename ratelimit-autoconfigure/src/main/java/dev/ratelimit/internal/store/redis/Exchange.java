@@ -1,0 +1,97 @@
+package dev.ratelimit.internal.store.redis;
+
+import dev.ratelimit.RateLimitClock;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Sends batches to one shard and hands out the answers. It knows nothing of queues or outages. */
+final class Exchange {
+
+  private static final long MIN_TTL_WITH_OWN_CLOCK = TimeUnit.HOURS.toMillis(1);
+  private static final long UNKNOWN = Long.MIN_VALUE;
+
+  private final Script script;
+  private final KeyNames names;
+  private final RecentRefusals refusals;
+  private final @Nullable RateLimitClock ownClock;
+  private final long validMillis;
+  private final LongConsumer latencyNanos;
+
+  /** Redis's clock less this JVM's monotonic one, as of the last reply. */
+  private volatile long clockOffset = UNKNOWN;
+
+  private final AtomicInteger answering = new AtomicInteger();
+
+  Exchange(
+      Script script,
+      KeyNames names,
+      RecentRefusals refusals,
+      RedisSettings settings,
+      LongConsumer latencyNanos) {
+    this.script = script;
+    this.names = names;
+    this.refusals = refusals;
+    this.latencyNanos = latencyNanos;
+    ownClock = settings.clock();
+    validMillis = 2 * settings.timeout().toMillis();
+  }
+
+  /**
+   * True once the requests have their answers; false if Redis ran nothing and they can be sent
+   * again. A call carries an expiry, so that what a frozen Redis reads on waking, or what a client
+   * sends twice, is not charged after its callers have gone.
+   */
+  CompletableFuture<Boolean> send(Link link, List<Request> requests) {
+    return send(link, requests, nanos -> {});
+  }
+
+  /**
+   * The same, telling {@code onReply} the time taken before the slow work of waking the callers.
+   */
+  CompletableFuture<Boolean> send(Link link, List<Request> requests, LongConsumer onReply) {
+    long start = System.nanoTime();
+    long offset = clockOffset;
+    long notAfter = offset == UNKNOWN ? Long.MAX_VALUE : start / 1_000_000 + offset + validMillis;
+    long sentAt = ownClock != null ? ownClock.millis() : System.currentTimeMillis();
+    Call call =
+        ownClock != null
+            ? new Call(requests, script, names, notAfter, sentAt, MIN_TTL_WITH_OWN_CLOCK)
+            : new Call(requests, script, names, notAfter, -1, 1);
+    return link.send(call)
+        .handle(
+            (reply, failure) -> {
+              long end = System.nanoTime();
+              if (failure != null) {
+                // A Cluster says so while a slot's keys are on two shards.
+                if (Link.says(failure, "TRYAGAIN")) {
+                  onReply.accept(end - start);
+                  return false;
+                }
+                throw new CompletionException(failure);
+              }
+              clockOffset = Call.redisTime(reply) - end / 1_000_000;
+              onReply.accept(end - start);
+              latencyNanos.accept(end - start);
+              if (Call.cameTooLate(reply)) {
+                return false;
+              }
+              answering.incrementAndGet();
+              try {
+                call.answer(reply, refusals, sentAt);
+              } finally {
+                answering.decrementAndGet();
+              }
+              return true;
+            });
+  }
+
+  /** Whether a reply is being handed out right now. */
+  boolean isAnswering() {
+    return answering.get() > 0;
+  }
+}

@@ -1,0 +1,47 @@
+package dev.ratelimit.internal.store.redis;
+
+import dev.ratelimit.algorithm.Algorithm;
+import dev.ratelimit.internal.LuaFiles;
+import java.nio.charset.StandardCharsets;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.springframework.data.redis.core.script.DigestUtils;
+
+/** The one Lua script: {@code decide.lua} with the twin of every algorithm inside it. */
+final class Script {
+
+  private final Map<Algorithm, Integer> numbers = new HashMap<>();
+  private final String source;
+  private final String sha1;
+
+  Script(Collection<Algorithm> algorithms) {
+    var twins = new StringBuilder();
+    for (Algorithm algorithm : algorithms) {
+      String lua = algorithm.lua();
+      if (lua != null && numbers.putIfAbsent(algorithm, numbers.size() + 1) == null) {
+        twins.append("if number == ").append(numberOf(algorithm)).append(" then\n");
+        twins.append(lua).append("\nend\n");
+      }
+    }
+    source =
+        LuaFiles.read(Script.class, "decide")
+            .replace("--[[HELPERS]]", LuaFiles.read(Script.class, "helpers"))
+            .replace("--[[STEPWISE]]", LuaFiles.read(Script.class, "stepwise"))
+            .replace("--[[TWINS]]", twins);
+    sha1 = DigestUtils.sha1DigestAsHex(source);
+  }
+
+  int numberOf(Algorithm algorithm) {
+    return Objects.requireNonNull(numbers.get(algorithm), "The algorithm has no Lua");
+  }
+
+  byte[] source() {
+    return source.getBytes(StandardCharsets.UTF_8);
+  }
+
+  String sha1() {
+    return sha1;
+  }
+}

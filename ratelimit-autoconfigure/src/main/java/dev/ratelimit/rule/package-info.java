@@ -1,5 +1,0 @@
-/** Validated rules, and how a caller's key, limit and cost follow from them. */
-@NullMarked
-package dev.ratelimit.rule;
-
-import org.jspecify.annotations.NullMarked;

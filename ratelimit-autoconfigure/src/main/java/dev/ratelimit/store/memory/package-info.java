@@ -1,5 +1,0 @@
-/** The default store: this instance's heap, bounded. */
-@NullMarked
-package dev.ratelimit.store.memory;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The servlet front: the filter, the client's address, and the answers that a client sees. */
-@NullMarked
-package dev.ratelimit.web;
-
-import org.jspecify.annotations.NullMarked;
