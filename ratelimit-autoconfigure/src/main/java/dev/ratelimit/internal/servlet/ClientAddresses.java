@@ -1,7 +1,7 @@
 package dev.ratelimit.internal.servlet;
 
 import dev.ratelimit.internal.http.ForwardedHeader;
-
+import dev.ratelimit.internal.http.TrustedProxies;
 import dev.ratelimit.internal.rule.AddressRange;
 import jakarta.servlet.ServletRequestWrapper;
 import jakarta.servlet.http.HttpServletRequest;
@@ -9,15 +9,10 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
-/**
- * Finds the client's address: the socket's peer, or behind proxies the rightmost forwarded entry
- * that is not itself one. Entries are read from the right, so nothing that a caller wrote is ever
- * parsed.
- */
+/** Finds the client's address in a servlet request, whatever the container has done to it. */
 public final class ClientAddresses {
 
   private static final Log log = LogFactory.getLog(ClientAddresses.class);
@@ -25,22 +20,8 @@ public final class ClientAddresses {
   /** Set by Tomcat's RemoteIpValve on every request that it sees. */
   private static final String VALVE_ATTRIBUTE = "org.apache.catalina.AccessLog.RemoteAddr";
 
-  private static final List<AddressRange> PRIVATE =
-      AddressRange.parseAll(
-          "",
-          List.of(
-              "10.0.0.0/8",
-              "172.16.0.0/12",
-              "192.168.0.0/16",
-              "169.254.0.0/16",
-              "100.64.0.0/10",
-              "127.0.0.0/8",
-              "::1",
-              "fc00::/7",
-              "fe80::/10"));
-
-  private final List<AddressRange> listed;
-  private final List<AddressRange> trusted;
+  private final TrustedProxies listed;
+  private final TrustedProxies trusted;
   private final ForwardedHeader header;
   private final boolean bootForwards;
   private final AtomicBoolean warned = new AtomicBoolean();
@@ -55,8 +36,8 @@ public final class ClientAddresses {
       List<AddressRange> trustedProxies, ForwardedHeader header, boolean bootForwards) {
     this.header = header;
     this.bootForwards = bootForwards;
-    listed = trustedProxies;
-    trusted = bootForwards ? Stream.concat(listed.stream(), PRIVATE.stream()).toList() : listed;
+    listed = new TrustedProxies(trustedProxies);
+    trusted = bootForwards ? listed.andPrivate() : listed;
   }
 
   String of(HttpServletRequest wrapped) {
@@ -80,33 +61,17 @@ public final class ClientAddresses {
     return walk(request, peer, trusted);
   }
 
-  private String walk(HttpServletRequest request, String peer, List<AddressRange> proxies) {
-    if (proxies.isEmpty() || !AddressRange.anyContains(proxies, AddressRange.address(peer))) {
-      return peer;
-    }
-    String entries = String.join(",", Collections.list(request.getHeaders(header.headerName)));
-    String client = peer;
-    for (int end = entries.length(); end > 0; ) {
-      int comma = header.commaBefore(entries, end);
-      String entry = header.addressIn(entries.substring(comma + 1, end));
-      AddressRange address = AddressRange.address(entry);
-      if (address == null) {
-        // Such as "unknown": the last proxy that is known stands for the client.
-        break;
-      }
-      client = address.text();
-      if (!AddressRange.anyContains(proxies, address)) {
-        break;
-      }
-      end = comma;
-    }
-    return client;
+  private String walk(HttpServletRequest request, String peer, TrustedProxies proxies) {
+    return proxies.clientBehind(
+        peer,
+        header,
+        () -> String.join(",", Collections.list(request.getHeaders(header.headerName))));
   }
 
   private void warnOfUntrusted(String peer) {
     AddressRange address = warned.get() ? null : AddressRange.address(peer);
-    if (AddressRange.anyContains(PRIVATE, address)
-        && !AddressRange.anyContains(trusted, address)
+    if (TrustedProxies.PRIVATE.contains(address)
+        && !trusted.contains(address)
         && warned.compareAndSet(false, true)) {
       log.warn(
           ("A request from %s has an %s header, which is ignored, so all clients behind that peer"
