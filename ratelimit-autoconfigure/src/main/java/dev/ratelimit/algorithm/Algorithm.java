@@ -32,7 +32,7 @@ public interface Algorithm {
     return false;
   }
 
-  /** Whether {@link Usage#take} also accepts permits that do not fit, as an actual cost needs. */
+  /** Whether {@link Usage#force} accepts permits that do not fit, as an actual cost needs. */
   default boolean takesDebt() {
     return false;
   }

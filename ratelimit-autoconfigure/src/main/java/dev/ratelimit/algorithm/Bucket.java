@@ -1,5 +1,8 @@
 package dev.ratelimit.algorithm;
 
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
 /**
  * Both buckets: a debt that each request adds to and that drains at limit/window. At {@code time}
  * it was {@code used - credit / window} permits, so no fraction of a refill is ever lost.
@@ -7,7 +10,7 @@ package dev.ratelimit.algorithm;
  * <p>The debt drains no slower than the limit under which it was last written. A lowered limit can
  * therefore not stretch it beyond the expiry that the store has set.
  */
-sealed class Bucket extends Usage {
+sealed class Bucket extends SavableUsage {
 
   long time;
   long credit;
@@ -104,6 +107,22 @@ sealed class Bucket extends Usage {
 
   boolean takesBack(Quota quota, long receipt) {
     return true;
+  }
+
+  @Override
+  public void save(DataOutput out) throws IOException {
+    Varints.write(out, time);
+    Varints.write(out, writtenLimit);
+    Varints.write(out, used);
+    Varints.write(out, credit);
+  }
+
+  @Override
+  public void load(DataInput in) throws IOException {
+    time = Varints.read(in);
+    writtenLimit = Varints.readInt(in);
+    used = Varints.readInt(in);
+    credit = Varints.read(in);
   }
 
   /** The debt is a queue: a request is held until what came before it has drained. */

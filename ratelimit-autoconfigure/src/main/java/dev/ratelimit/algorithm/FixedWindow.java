@@ -1,7 +1,10 @@
 package dev.ratelimit.algorithm;
 
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
 /** One counter for the epoch-aligned window that ends at {@code end}. */
-final class FixedWindow extends Usage {
+final class FixedWindow extends SavableUsage {
 
   private long end;
   private long count;
@@ -35,5 +38,17 @@ final class FixedWindow extends Usage {
     if (receipt == end) {
       count = Math.max(0, count - permits);
     }
+  }
+
+  @Override
+  public void save(DataOutput out) throws IOException {
+    Varints.write(out, end);
+    Varints.write(out, count);
+  }
+
+  @Override
+  public void load(DataInput in) throws IOException {
+    end = Varints.read(in);
+    count = Varints.read(in);
   }
 }

@@ -1,10 +1,13 @@
 package dev.ratelimit.algorithm;
 
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
 /**
  * Counters for the epoch-aligned window that ends at {@code end} and the one before. A window's
  * count weighs in full while it lasts, and fades evenly to nothing over the next.
  */
-final class SlidingCounter extends Usage {
+final class SlidingCounter extends SavableUsage {
 
   private long end;
   private int current;
@@ -60,5 +63,19 @@ final class SlidingCounter extends Usage {
     } else if (receipt == end - quota.windowMillis()) {
       previous = (int) Math.max(0, previous - permits);
     }
+  }
+
+  @Override
+  public void save(DataOutput out) throws IOException {
+    Varints.write(out, end);
+    Varints.write(out, current);
+    Varints.write(out, previous);
+  }
+
+  @Override
+  public void load(DataInput in) throws IOException {
+    end = Varints.read(in);
+    current = Varints.readInt(in);
+    previous = Varints.readInt(in);
   }
 }

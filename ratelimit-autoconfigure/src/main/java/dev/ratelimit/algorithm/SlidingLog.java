@@ -1,5 +1,8 @@
 package dev.ratelimit.algorithm;
 
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The newest entry and a summary of the older ones are fields. So a key with one entry is a
  * single small object, and a request that adds to the newest entry reads no other memory.
  */
-sealed class SlidingLog extends Usage {
+sealed class SlidingLog extends SavableUsage {
 
   private static final int TOO_LONG = Integer.MAX_VALUE;
   private static final int ENTRY_BYTES = 16;
@@ -140,6 +143,33 @@ sealed class SlidingLog extends Usage {
   @Override
   public final long extraBytes() {
     return older == null ? 0 : ENTRIES_OVERHEAD_BYTES + ((long) ENTRY_BYTES << capacityShift);
+  }
+
+  /** How many entries, then for each the time since the one before and its permits. */
+  @Override
+  public final void save(DataOutput out) throws IOException {
+    int size = older == null ? 0 : older.size();
+    Varints.write(out, size + 1);
+    long previous = 0;
+    for (int entry = 0; older != null && entry < size; entry++) {
+      Varints.write(out, older.time(entry) - previous);
+      Varints.write(out, older.permitsFrom(entry) - older.permitsFrom(entry + 1));
+      previous = older.time(entry);
+    }
+    Varints.write(out, newestTime - previous);
+    Varints.write(out, inNewest());
+  }
+
+  @Override
+  public final void load(DataInput in) throws IOException {
+    for (int left = Varints.readInt(in); left > 0; left--) {
+      newestTime += Varints.read(in);
+      used = Math.addExact(used, Varints.readInt(in));
+      if (left > 1) {
+        closeNewest();
+      }
+    }
+    summarize();
   }
 
   /**

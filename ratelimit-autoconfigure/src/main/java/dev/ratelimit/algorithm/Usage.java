@@ -4,13 +4,12 @@ package dev.ratelimit.algorithm;
  * What one key has used, and the arithmetic on it. Record what was used rather than what is left,
  * so that a changed limit applies at once.
  *
- * <p>The store makes one call at a time. Only {@link #take} and {@link #giveBack} may change the
- * state. {@code now} is in milliseconds since the epoch and may step back, which must grant
+ * <p>The store makes one call at a time. Only {@link #take}, {@link #force}, {@link #giveBack} and {@link #renew} may change the state. {@code now} is in milliseconds since the epoch and may step back, which must grant
  * nothing.
  */
 public abstract class Usage {
 
-  /** The memory store's own note, kept here so that a key costs one object. Leave it alone. */
+  /** The store's own note, kept here so that a key costs one object. Leave it alone. */
   public long expiresAt;
 
   /** The memory store's own note, like {@link #expiresAt}. */
@@ -28,8 +27,16 @@ public abstract class Usage {
   /** Takes permits that fit, and returns a receipt below 2^53 for {@link #giveBack}. */
   public abstract long take(Quota quota, long now, long permits);
 
+  /** Takes permits that need not fit. It is called only if {@link Algorithm#takesDebt}. */
+  public long force(Quota quota, long now, long permits) {
+    return take(quota, now, permits);
+  }
+
   /** Undoes all or part of a {@link #take}, as far as it still counts against the key. */
   public abstract void giveBack(Quota quota, long now, long permits, long receipt);
+
+  /** Keeps the permits of a receipt for another window, if they are still in flight. */
+  public void renew(Quota quota, long now, long receipt) {}
 
   /** How long a request admitted now must be held. */
   public long delay(Quota quota, long now) {

@@ -45,9 +45,14 @@ public record Charge(Keyspace keyspace, String key, Quota quota, long cost, Kind
     return kind != Kind.CHECK;
   }
 
+  /** Whether the permits are taken even if they do not fit. */
+  public boolean forces() {
+    return kind == Kind.FORCE;
+  }
+
   /** Whether no amount of waiting makes room for this charge. */
   public boolean neverFits() {
-    return (cost > quota.burst() && kind != Kind.FORCE) || quota.limit() == 0;
+    return (cost > quota.burst() && !forces()) || quota.limit() == 0;
   }
 
   /** The status of this charge if it does not fit. */

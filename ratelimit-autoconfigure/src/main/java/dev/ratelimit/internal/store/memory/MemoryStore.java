@@ -2,7 +2,8 @@ package dev.ratelimit.internal.store.memory;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitClock;
-import dev.ratelimit.algorithm.Quota;
+import dev.ratelimit.internal.store.Accounting;
+import java.util.function.Predicate;
 import dev.ratelimit.algorithm.Usage;
 import dev.ratelimit.internal.Daemons;
 import dev.ratelimit.store.Charge;
@@ -105,11 +106,7 @@ public final class MemoryStore implements RateLimitStore, AutoCloseable {
       }
     }
     long now = clock.millis();
-    boolean allFit = true;
-    for (int i = 0; i < usages.length && allFit; i++) {
-      Charge charge = charges.get(i);
-      allFit = waitFor(charge, usages[i], usages[i].available(charge.quota(), now), now) == 0;
-    }
+    boolean allFit = Accounting.allFit(charges, usages, now);
     if (allFit && !writable) {
       return null;
     }
@@ -120,50 +117,33 @@ public final class MemoryStore implements RateLimitStore, AutoCloseable {
     return Arrays.asList(decisions);
   }
 
-  private static long waitFor(Charge charge, Usage usage, long available, long now) {
-    if (charge.neverFits()) {
-      return charge.quota().windowMillis();
-    }
-    return charge.cost() <= available ? 0 : usage.millisUntil(charge.quota(), now, charge.cost());
-  }
-
   private Decision decide(Charge charge, Usage usage, long now, boolean othersFit) {
-    Quota quota = charge.quota();
-    long remaining = usage.available(quota, now);
-    long wait = waitFor(charge, usage, remaining, now);
-    boolean fits = wait == 0;
-    boolean takes = fits && othersFit && charge.mayWrite();
-    if (fits && charge.cost() > 0) {
-      wait = Math.max(0, usage.delay(quota, now));
-    }
-    long receipt = 0;
-    if (takes) {
-      long bytes = usage.extraBytes();
-      receipt = usage.take(quota, now, charge.cost());
-      remaining = Math.max(0, remaining - charge.cost());
-      keys.resized(bytes, usage.extraBytes());
-    }
-    long reset = usage.millisUntil(quota, now, quota.burst());
-    if (takes) {
-      usage.expiresAt = now + reset;
-    }
-    keys.seen(usage, !fits, remaining, quota.burst());
-    Decision.Status status = fits ? Decision.Status.ALLOWED : charge.refusal();
-    return new Decision(status, quota.limit(), remaining, wait, reset, now, receipt);
+    long bytes = usage.extraBytes();
+    Decision decision = Accounting.decide(charge, usage, now, othersFit);
+    keys.resized(bytes, usage.extraBytes());
+    keys.seen(usage, !decision.allowed(), decision.remaining(), charge.quota().burst());
+    return decision;
   }
 
   @Override
   public CompletableFuture<?> refund(Charge charge, long receipt) {
+    return amend(charge, usage -> Accounting.refund(charge, usage, clock.millis(), receipt));
+  }
+
+  @Override
+  public CompletableFuture<?> renew(Charge charge, long receipt) {
+    return amend(charge, usage -> Accounting.renew(charge, usage, clock.millis(), receipt));
+  }
+
+  /** Changes a key under its lock, and drops it unless the change says that it stays in use. */
+  private CompletableFuture<?> amend(Charge charge, Predicate<Usage> change) {
     Usage usage = keys.usageFor(charge.asCheck());
     synchronized (usage) {
       if (!KeyTable.isDropped(usage)) {
-        long now = clock.millis();
         long bytes = usage.extraBytes();
-        usage.giveBack(charge.quota(), now, charge.cost(), receipt);
+        boolean inUse = change.test(usage);
         keys.resized(bytes, usage.extraBytes());
-        long reset = usage.millisUntil(charge.quota(), now, charge.quota().burst());
-        usage.expiresAt = now + reset;
-        if (reset == 0) {
+        if (!inUse) {
           keys.drop(charge, usage);
         }
       }

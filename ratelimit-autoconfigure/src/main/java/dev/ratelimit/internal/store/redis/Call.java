@@ -19,7 +19,7 @@ import java.util.Map;
  * A batch of requests as one call of the script. Both directions are little-endian doubles, with
  * two-byte numbers (marked #) where those are enough.
  *
- * <p>The argument: the Redis time after which not to run, the time to decide at (or -1 for
+ * <p>The argument: the Redis time after which not to run (or {@link #WITHOUT_TIME}), the time to decide at (or -1 for
  * Redis's), the least TTL, how many {@link Terms} (#) and how many charges (#); then the terms;
  * then for each charge its key (#), its terms (#) and how many charges of its request follow (#).
  *
@@ -31,6 +31,12 @@ final class Call {
 
   /** Lua unpacks at most 8,000 values, and a longer script would hold up other clients. */
   static final int MAX_CHARGES = 256;
+
+  /**
+   * As the time after which not to run: the script does not call {@code TIME}. The time to decide
+   * at must then be given, and the reply repeats it as Redis's.
+   */
+  static final long WITHOUT_TIME = -1;
 
   private static final int HEAD_BYTES = 3 * Double.BYTES + 2 * Short.BYTES;
   private static final int REPLY_FIELDS = 4;

@@ -17,13 +17,17 @@ end
 
 local keys, argument = KEYS, ARGV[1]
 local not_after, now, min_ttl, terms_count, count, start = unpack_bytes('<dddHH', argument)
-local time = call('TIME')
-local micros = time[2] + 0
-local redis_now = time[1] * 1000 + (micros - micros % 1000) / 1000
-if redis_now > not_after then
-  return pack_bytes('<dd', redis_now, -1)
-elseif now < 0 then
-  now = redis_now
+-- Some servers refuse TIME in a script. The caller then gives the time, and no `not_after`.
+local redis_now = now
+if not_after >= 0 then
+  local time = call('TIME')
+  local micros = time[2] + 0
+  redis_now = time[1] * 1000 + (micros - micros % 1000) / 1000
+  if redis_now > not_after then
+    return pack_bytes('<dd', redis_now, -1)
+  elseif now < 0 then
+    now = redis_now
+  end
 end
 
 -- Terms are a quota and what is asked under it. Most charges of a batch share theirs.
@@ -75,7 +79,7 @@ local function load(states, decoders, key, algorithm)
   return s
 end
 
--- The twin of MemoryStore.decide, for the charges that have no reply yet. Arguments are cheaper than
+-- The twin of Accounting.decideAll, for the charges that have no reply yet. Arguments are cheaper than
 -- upvalues.
 local function decide(argument, start, count, terms, states, decoders, ttls, reply, now, load)
   local TAKE, CHECK, NEVER_FITS, REFUND, PROBE = 1, 2, 3, 4, 6
