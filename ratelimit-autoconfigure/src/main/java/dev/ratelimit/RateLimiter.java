@@ -35,8 +35,32 @@ public interface RateLimiter {
   Decision acquire(String rule, @Nullable String key, long cost, Duration timeout)
       throws InterruptedException;
 
+  /** Like {@link #acquire(String, String, Duration)}, without holding the thread. */
+  CompletableFuture<Decision> acquireAsync(String rule, @Nullable String key, Duration timeout);
+
+  /** Like {@link #acquire(String, String, long, Duration)}. Cancelling the future ends the wait. */
+  CompletableFuture<Decision> acquireAsync(String rule, @Nullable String key, long cost, Duration timeout);
+
+  /** Like {@link #reserve(String, String, long)}, with the rule's cost. */
+  Reservation reserve(String rule, @Nullable String key);
+
+  /**
+   * Takes an estimate, or permits in flight, waiting up to the rule's {@code max-wait}. An interrupt
+   * ends the wait with a refusal. The caller must close the result.
+   */
+  Reservation reserve(String rule, @Nullable String key, long estimate);
+
+  /** Like {@link #reserve(String, String)}, without holding the thread. */
+  CompletableFuture<Reservation> reserveAsync(String rule, @Nullable String key);
+
+  /** Like {@link #reserve(String, String, long)}. Cancelling the future ends the wait. */
+  CompletableFuture<Reservation> reserveAsync(String rule, @Nullable String key, long estimate);
+
   /** Tells whether a request would be admitted now and how much is left, charging nothing. */
   Decision peek(String rule, @Nullable String key);
+
+  /** The same for a key in the named tier, where only a request could tell the tier. */
+  Decision peek(String rule, @Nullable String key, String tier);
 
   /**
    * Forgets what the key has used, and lifts its block.

@@ -1,5 +1,8 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.internal.rule.Claims;
+import dev.ratelimit.internal.engine.Engine;
+
 import dev.ratelimit.internal.aop.AnnotatedMethods;
 import dev.ratelimit.internal.aop.OutermostPostProcessor;
 import dev.ratelimit.internal.aop.RateLimitedInterceptor;
@@ -36,10 +39,10 @@ final class AspectConfiguration {
   RateLimitedInterceptor rateLimitedInterceptor(
       AnnotatedMethods methods,
       LiveRules rules,
-      LimiterHolder holder,
+      Engine engine, Claims claims,
       ObjectProvider<InboundRequest.Finder> visits) {
     return new RateLimitedInterceptor(
-        methods, rules, holder.limiter(), visits.getIfAvailable(() -> () -> null));
+        methods, rules, engine, claims, visits.getIfAvailable(() -> () -> null));
   }
 }
 

@@ -1,5 +1,8 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.internal.rule.Claims;
+import dev.ratelimit.internal.engine.Engine;
+
 import dev.ratelimit.internal.config.RateLimitProperties;
 
 import dev.ratelimit.RateLimitClock;
@@ -84,9 +87,9 @@ final class IntegrationsConfiguration {
     @Bean
     @ConditionalOnAvailableEndpoint
     RateLimitEndpoint rateLimitEndpoint(
-        LimiterHolder holder, AnnotatedMethods annotated, Stores stores, StoreHealth health) {
+        Engine engine, Claims claims, AnnotatedMethods annotated, Stores stores, StoreHealth health) {
       return new RateLimitEndpoint(
-          holder.limiter(), annotated::allRules, stores.defaultName(), health);
+          engine, claims, annotated::allRules, stores.defaultName(), health);
     }
   }
 

@@ -1,5 +1,10 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.internal.rule.Claims;
+import dev.ratelimit.internal.engine.Engine;
+import dev.ratelimit.internal.rule.Overrides;
+import dev.ratelimit.internal.rule.WebStack;
+
 import dev.ratelimit.internal.config.RateLimitProperties;
 import dev.ratelimit.internal.config.RulesReader;
 import dev.ratelimit.internal.config.SettingsReader;
@@ -47,13 +52,13 @@ final class LimiterConfiguration {
   }
 
   @Bean
-  DecisionReporter rateLimitNotices(ApplicationEventPublisher events, ObjectProvider<RateLimitClock> clock) {
+  DecisionReporter rateLimitDecisionReporter(ApplicationEventPublisher events, ObjectProvider<RateLimitClock> clock) {
     return new DecisionReporter(events::publishEvent, clockOf(clock));
   }
 
   @Bean
-  StoreHealth rateLimitStoreHealth(DecisionReporter notices) {
-    return new StoreHealth(notices::publish);
+  StoreHealth rateLimitStoreHealth(DecisionReporter reporter) {
+    return new StoreHealth(reporter::publish);
   }
 
   @Bean
@@ -91,7 +96,7 @@ final class LimiterConfiguration {
       Algorithms algorithms,
       Stores stores,
       ObjectProvider<Meters> meters,
-      ObjectProvider<OwnFilters> filters,
+      ObjectProvider<OwnFilters> filters, ObjectProvider<WebStack> stack,
       ListableBeanFactory beans) {
     RateLimitProperties properties = settings.properties();
     return new RuleFactory(
@@ -100,8 +105,7 @@ final class LimiterConfiguration {
         new KeySources(
             properties.clientIdHeader(),
             settings.addresses(),
-            beans.containsBean(SECURITY_FILTER) || filters.stream().anyMatch(OwnFilters::present),
-            beans),
+            beans.containsBean(SECURITY_FILTER) || filters.stream().anyMatch(OwnFilters::present), stack.getIfAvailable(() -> WebStack.SERVLET), beans),
         stores,
         meters.getIfAvailable(() -> Meters.NONE)::tallyOf);
   }
@@ -112,23 +116,19 @@ final class LimiterConfiguration {
   }
 
   @Bean
-  LimiterHolder rateLimitLimiterHolder(
-      Settings settings, LiveRules rules, Stores stores, DecisionReporter notices) {
-    return new LimiterHolder(
-        new Limiter(
-            rules,
-            settings.addresses(),
-            stores.memory(),
-            notices,
-            settings.maxWaiting(),
-            stores::clear));
+  Claims rateLimitClaims(RuleFactory factory, ObjectProvider<Overrides> overrides) {
+    return new Claims(factory.keySources(), overrides.getIfAvailable(() -> Overrides.NONE));
+  }
+
+  @Bean
+  Engine rateLimitEngine(Settings settings, LiveRules rules, Stores stores, DecisionReporter reporter,
+      ObjectProvider<Overrides> overrides, ObjectProvider<RateLimitClock> clock) {
+    return new Engine(rules, overrides.getIfAvailable(() -> Overrides.NONE), stores.memory(), reporter, clockOf(clock), settings.maxWaiting());
   }
 
   /** Not named "rateLimiter", which an application's bean of another library often is. */
   @Bean
-  Limiter rateLimitApi(LimiterHolder holder) {
-    return holder.limiter();
-  }
+  Limiter rateLimitApi(Engine engine, Claims claims, Stores stores) { return new Limiter(engine, claims, stores::clear); }
 
   @Bean
   RuleLifecycle rateLimitRuleLifecycle(

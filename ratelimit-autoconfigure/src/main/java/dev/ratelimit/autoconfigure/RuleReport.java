@@ -1,5 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.internal.rule.SingleSource;
+
 import dev.ratelimit.internal.aop.AnnotatedMethods;
 import dev.ratelimit.internal.engine.InboundRequest;
 import dev.ratelimit.internal.rule.Count;
@@ -77,13 +79,10 @@ final class RuleReport {
       if (leased.contains(rule.name()) && rule.placement().local()) {
         log.info("Rule '" + rule.name() + "' is kept in memory, where its lease has no effect");
       }
-      if (!rule.scope().paths().isEmpty()) {
-        checkPathRule(rule);
+      if (rule.scope().isOutbound()) { continue; }
+if (!rule.scope().paths().isEmpty()) { checkPathRule(rule);
       } else if (methods.isEmpty()) {
-        warn(
-            rule,
-            "has no paths and no annotation names it, so it applies only to calls of RateLimiter."
-                + " To limit every request, add 'paths: /**'");
+        warn(rule, "has no paths and no annotation names it, so it applies only to calls of RateLimiter");
       }
     }
   }
@@ -95,7 +94,7 @@ final class RuleReport {
     }
     checkPrefix(rule, "the context path", contextPath);
     checkPrefix(rule, "Spring MVC's servlet path", servletPath);
-    if (secured && rule.needsUser() && (rule.count() == Count.FAILURES || coversLogin(rule))) {
+    if (secured && rule.needsUser() && (rule.count().expectsRefunds() || coversLogin(rule))) {
       warn(
           rule,
           ("is decided after Spring Security, because its '%s' may read the user, so it sees no"
@@ -104,7 +103,7 @@ final class RuleReport {
               .formatted(rule.settingThatNeedsUser()));
     }
     if (!secured
-        && (rule.key().toString().contains("user-id") || "role".equals(rule.limits().tierBy()))) {
+        && (!rule.reads(SingleSource.Kind.USER_ID).isEmpty() || "role".equals(rule.limits().tierBy()))) {
       warn(
           rule,
           "reads the user, but Spring Security is not set up. A request without a principal is"

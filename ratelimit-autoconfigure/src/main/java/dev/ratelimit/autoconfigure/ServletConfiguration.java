@@ -1,5 +1,8 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.internal.rule.Claims;
+import dev.ratelimit.internal.engine.Engine;
+
 import dev.ratelimit.RefusalWriter;
 import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.internal.servlet.AuthenticationOutcomes;
@@ -34,7 +37,7 @@ final class ServletConfiguration {
   }
 
   @Bean
-  ServletInboundRequests rateLimitVisits(Settings settings, LiveRules rules, LimiterHolder holder, BeanFactory beans) {
+  ServletInboundRequests rateLimitVisits(Settings settings, LiveRules rules, Engine engine, Claims claims, BeanFactory beans) {
     if (beans.containsBean("undertowServletWebServerFactory")) {
       settings.rejectUndertowsForwarding();
     }
@@ -44,7 +47,7 @@ final class ServletConfiguration {
     var headers = new QuotaHeaders(settings.properties().headers());
     return new ServletInboundRequests(
         rules,
-        holder.limiter(),
+        engine, claims,
         clients,
         settings.addresses(),
         headers,

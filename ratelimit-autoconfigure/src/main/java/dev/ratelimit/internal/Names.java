@@ -23,4 +23,11 @@ public final class Names {
   public static String of(Enum<?> constant) {
     return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
+
+  /** One spelling for all that an application may take for the same text in another case. */
+  public static String caseless(String text) {
+    var folded = new StringBuilder(text.length());
+    text.toUpperCase(Locale.ROOT).codePoints().map(Character::toLowerCase).forEach(folded::appendCodePoint);
+    return folded.toString();
+  }
 }

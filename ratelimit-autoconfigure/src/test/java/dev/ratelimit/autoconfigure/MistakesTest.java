@@ -57,7 +57,12 @@ class MistakesTest {
       rules.api.window     | 1500us               | 1ms to 366d
       rules.api.algorithm  | sliding              | token-bucket
       rules.api.burst      | 10                   | with token-bucket or leaky-bucket
-      rules.api.max-wait   | 1s                   | with leaky-bucket
+      rules.api.max-wait   | soon                 | 0 to 366d
+          rules.api.window     | 1M                   | or day, week, month or year
+          rules.api.hosts      | https://a.example    | host, host:port or *.domain
+          rules.api.actual-cost | #respons.status     | #request, #response
+          rules.api.key        | #reqest.method       | #request
+          rules.api.ignore-case | sometimes           | true or false
       rules.api.key        | ip                   | ip-address, user-id, client-id, global
       rules.api.key        | header:              | header:NAME
       rules.api.key        | param:q # the query  | param:NAME
@@ -72,7 +77,7 @@ class MistakesTest {
       rules.api.paths      | /${UNSET}/**         | ${NAME:DEFAULT}
       rules.api.exclude-paths | health            | start with a slash
       rules.api.methods    | GET, PSOT            | GET or POST
-      rules.api.store      | disk                 | memory or redis
+      rules.api.store      | disk                 | memory, redis or jdbc
       rules.api.store      | redis                | spring-boot-starter-data-redis
       rules.api.failure-policy | fail             | open, closed or local
       rules.api.cost       | -1                   | 0 to 1000000000
@@ -83,7 +88,7 @@ class MistakesTest {
       rules.api.when       | #request.method ==   | #request
       rules.api.when       | "#request.secure"    | in YAML, quoted
       rules.api.when       | @nobody.knows()      | #request
-      rules.api.count      | errors               | all, failures or successes
+      rules.api.count      | errors               | all, failures, successes or failed-logins
       rules.api.block-for  | forever              | 1ms to 366d
       rules.api.mode       | dry-run              | enforce or shadow
       rules.api.tier-by    | role                 | beside tiers

@@ -1,5 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.internal.rule.RuleProperties;
+
 import dev.ratelimit.internal.config.RateLimitProperties;
 
 import static dev.ratelimit.autoconfigure.Setup.rulesOf;
@@ -76,12 +78,7 @@ class ReferenceTest {
   @Test
   void everyPropertyOfARuleIsListed() {
     assertThat(table("Rules").keySet())
-        .containsExactlyInAnyOrderElementsOf(RuleText.propertyNames())
-        .map(Names::canonical)
-        .containsExactlyInAnyOrderElementsOf(
-            Stream.of(RuleDefinition.class.getRecordComponents())
-                .map(each -> Names.canonical(each.getName()))
-                .toList());
+        .containsExactlyInAnyOrderElementsOf(RuleProperties.names());
   }
 
   @Test
@@ -98,7 +95,7 @@ class ReferenceTest {
                             defaults.append(prefix + name + ": " + value.replace("`", "") + "\n");
                           }
                         }));
-    assertThat(defaults).contains("max-wait: 5s", "redis.timeout: 250ms");
+    assertThat(defaults).contains("count: all", "redis.timeout: 250ms");
     assertThat(rulesOf(yaml(rule), yaml(defaults.toString()))).isEqualTo(rulesOf(yaml(rule)));
   }
 
@@ -119,7 +116,7 @@ class ReferenceTest {
 
   @Test
   void theKeySourcesAreHintedAndListed() {
-    List<String> accepted = List.of(RuleText.formsOf("key").split(", | or ", -1));
+    List<String> accepted = List.of(RuleProperties.accepted("key").replace(" or a SpEL expression", "").split(", ", -1));
     assertThat(table("Key sources").keySet()).containsExactlyInAnyOrderElementsOf(accepted);
     assertThat(hints("ratelimit.rules.*.key"))
         .isEqualTo(accepted.stream().map(form -> form.replaceAll("[A-Z]", "")).toList());

@@ -55,7 +55,7 @@ class StartUpLogTest {
     assertThat(log.toString().lines().filter(line -> line.contains("WARN")))
         .singleElement()
         .asString()
-        .contains("Rule 'idle' has no paths and no annotation names it", "paths: /**");
+        .contains("Rule 'idle' has no paths and no annotation names it").doesNotContain("/**");
   }
 
   @Test
@@ -181,7 +181,7 @@ class StartUpLogTest {
         .contains(
             "APPLICATION FAILED TO START",
             "ratelimit.rules.api.limit = 'ten': cannot be read.",
-            "Accepted: a whole number from 0 to 1000000000.")
+            "Accepted: a whole number from 0 to 1000000000;")
         .doesNotContain("\tat org.springframework");
   }
 }

@@ -83,7 +83,7 @@ record LoggedCaller(
   }
 
   @Override
-  public @Nullable String resolve(KeyResolver resolver) {
+  public @Nullable String resolve(Object resolver) {
     return told(null, "answer from the KeyResolver bean");
   }
 

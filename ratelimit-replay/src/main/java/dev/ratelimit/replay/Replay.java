@@ -1,6 +1,10 @@
 package dev.ratelimit.replay;
 
-import dev.ratelimit.internal.engine.Claim;
+import dev.ratelimit.internal.rule.Claim;
+import dev.ratelimit.internal.engine.Ending;
+import dev.ratelimit.RuleDecision;
+import dev.ratelimit.internal.engine.Verdict;
+
 import dev.ratelimit.internal.engine.CallReservation;
 import dev.ratelimit.internal.rule.Addresses;
 import dev.ratelimit.internal.rule.RuleSet;
@@ -60,7 +64,7 @@ final class Replay {
             .toList();
     rules
         .all()
-        .forEach(rule -> trials.put(rule.name(), new RuleTrial(rule, sandbox.store(), !csv)));
+        .forEach(rule -> trials.put(rule.name(), new RuleTrial(rule, sandbox.claims(), sandbox.store(), !csv)));
     contextPath = file.prefix("server.servlet.context-path");
     servletPath = file.prefix("spring.mvc.servlet.path");
   }
@@ -121,13 +125,18 @@ final class Replay {
       (match.needsUser() ? afterSecurity : beforeSecurity)
           .add(trial.claim(address, http, match.pathVariables()));
     }
-    CallReservation ledger = sandbox.newLedger();
-    boolean wentAhead =
-        ledger.charge(beforeSecurity) == null && ledger.charge(afterSecurity) == null;
+    CallReservation reservation = sandbox.open();
+    Verdict verdict = reservation.tryCharge(beforeSecurity).join();
+    List<RuleDecision> decisions = new ArrayList<>(verdict.decisions());
+    if (verdict.refusal() == null) {
+      verdict = reservation.tryCharge(afterSecurity).join();
+      decisions.addAll(verdict.decisions());
+    }
+    boolean wentAhead = verdict.refusal() == null;
     boolean failed = http != null && http.status() >= FIRST_FAILURE_STATUS;
-    ledger.settle(failed);
+    reservation.end(failed ? Ending.FAILED : Ending.SUCCEEDED, null);
     sandbox.store().requireNoFailure();
-    judged.forEach(trial -> trial.count(request.millis(), wentAhead, failed));
+    judged.forEach(trial -> trial.count(request.millis(), wentAhead, failed, decisions));
     return wentAhead;
   }
 }

@@ -13,14 +13,11 @@ import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 
-/**
- * A real store, fitted to a clock that jumps. Every call ends before the clock moves on, and a
- * pacing delay is noted here in place of being passed to the limiter, which would sleep.
- */
+/** A real store, fitted to a clock that jumps: every call ends before the clock moves on. */
 final class ReplayStore implements RateLimitStore {
 
   private final RateLimitStore store;
-  private final Map<String, Long> delays = new HashMap<>();
+  
   private @Nullable Throwable failure;
 
   ReplayStore(RateLimitStore store) {
@@ -29,25 +26,11 @@ final class ReplayStore implements RateLimitStore {
 
   @Override
   public CompletableFuture<List<Decision>> acquire(List<Charge> charges) {
-    List<Decision> answers = new ArrayList<>(ended(store.acquire(charges)).join());
-    for (int i = 0; i < answers.size(); i++) {
-      Decision was = answers.get(i);
-      if (was.allowed() && was.waitMillis() > 0) {
-        delays.put(charges.get(i).keyspace().id(), was.waitMillis());
-        answers.set(
-            i,
-            new Decision(
-                was.status(),
-                was.limit(),
-                was.remaining(),
-                0,
-                was.resetMillis(),
-                was.decidedAt(),
-                was.receipt()));
-      }
-    }
-    return CompletableFuture.completedFuture(answers);
+    return ended(store.acquire(charges));
   }
+
+  @Override
+  public boolean forces() { return store.forces(); }
 
   @Override
   public CompletableFuture<?> refund(Charge charge, long receipt) {
@@ -76,12 +59,6 @@ final class ReplayStore implements RateLimitStore {
       failure = e;
     }
     return call;
-  }
-
-  /** The delay that a rule gave since this was last asked; 0 if none. */
-  long takeDelayMillis(Keyspace rule) {
-    Long delay = delays.remove(rule.id());
-    return delay == null ? 0 : delay;
   }
 
   /** The limiter would go on by its failure policy, and the figures would be wrong. */

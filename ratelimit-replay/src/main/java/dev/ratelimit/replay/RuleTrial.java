@@ -1,6 +1,11 @@
 package dev.ratelimit.replay;
 
-import dev.ratelimit.internal.engine.Claim;
+import dev.ratelimit.internal.rule.Claim;
+import dev.ratelimit.internal.rule.Claims;
+import dev.ratelimit.internal.rule.Cost;
+import java.util.List;
+import dev.ratelimit.RuleDecision;
+
 import dev.ratelimit.internal.rule.BlockFor;
 import dev.ratelimit.internal.rule.Count;
 import dev.ratelimit.internal.rule.Outcome;
@@ -27,7 +32,7 @@ final class RuleTrial {
   long delayed;
   long longestDelayMillis;
 
-  private final ReplayStore store;
+  private final Claims claims;
   private final Rule replayed;
 
   // Of the request in hand.
@@ -36,25 +41,13 @@ final class RuleTrial {
   private @Nullable Outcome outcome;
 
   /** Moves the rule to the replay's store. Without statuses, every request counts. */
-  RuleTrial(Rule rule, ReplayStore store, boolean hasStatuses) {
+  RuleTrial(Rule rule, Claims claims, ReplayStore store, boolean hasStatuses) {
     this.rule = rule;
-    this.store = store;
+    this.claims = claims;
     burst = new WorstBurst(rule.windowMillis());
-    BlockFor blocking = rule.blocking();
-    replayed =
-        new Rule(
-            rule.name(),
-            rule.algorithmName(),
-            rule.keyspace(),
-            rule.key(),
-            rule.limits(),
-            rule.cost(),
-            rule.scope(),
-            hasStatuses ? rule.count() : Count.ALL,
-            rule.mode(),
-            hasStatuses || blocking == null
-                ? blocking
-                : new BlockFor(blocking.blocks(), blocking.quota(), null),
+    replayed = new Rule(rule.text(), rule.algorithmName(), rule.keyspace(), rule.key(), rule.limits(),
+       new Cost(rule.cost().fixed(), null), null, 0, rule.scope(), hasStatuses ? rule.count() : Count.ALL,
+       hasStatuses ? rule.kept() : null, rule.mode(), rule.blockFor(),
             rule.failurePolicy(),
             new Rule.Placement(store, "replay", true),
             decided -> outcome = decided);
@@ -62,16 +55,23 @@ final class RuleTrial {
 
   /** Takes a request in hand. */
   Claim claim(String address, Request.@Nullable Http http, Map<String, String> pathVariables) {
-    key = rule.key().keyOf(new LoggedCaller(address, http, pathVariables, unknownForKey));
-    client = rule.key().globalKey() == null ? key : address;
+    Set<String> unknown = new LinkedHashSet<>();
+    Claim claim = claims.ofRequest(replayed, new LoggedCaller(address, http, pathVariables, unknown));
+    // Asked again by itself, the key shows which of the unknown values are its own.
+    Set<String> ofKey = new LinkedHashSet<>();
+    if (!unknown.isEmpty()) {
+      claims.keyOf(rule, new LoggedCaller(address, http, pathVariables, ofKey));
+    }
+    unknown.forEach(value -> (ofKey.contains(value) ? unknownForKey : unknownForTier).add(value));
+    key = claim.key().stored();
+    client = rule.key().isGlobal() ? address : key;
     outcome = null;
-    var tierCaller = new LoggedCaller(address, http, pathVariables, unknownForTier);
-    return new Claim(replayed, key, rule.limits().quotaOf(key, tierCaller), rule.cost().fixed());
+    return claim;
   }
 
   /** Counts the request in hand, which {@code wentAhead} if no rule at all refused it. */
-  void count(long millis, boolean wentAhead, boolean failed) {
-    long delay = store.takeDelayMillis(rule.keyspace());
+  void count(long millis, boolean wentAhead, boolean failed, List<RuleDecision> decisions) {
+long delay = decisions.stream().filter(each -> each.rule().equals(rule.name())).mapToLong(each -> each.decision().delay().toMillis()).sum();
     requests++;
     clients.add(client);
     if (outcome == Outcome.DENIED || outcome == Outcome.SHADOW_DENIED) {

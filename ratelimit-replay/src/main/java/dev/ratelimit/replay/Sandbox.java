@@ -1,5 +1,8 @@
 package dev.ratelimit.replay;
 
+import dev.ratelimit.internal.rule.Claims;
+import dev.ratelimit.internal.engine.Engine;
+
 import dev.ratelimit.KeyResolver;
 import dev.ratelimit.RateLimitClock;
 import dev.ratelimit.autoconfigure.RateLimitAutoConfiguration;
@@ -39,7 +42,7 @@ final class Sandbox implements AutoCloseable {
   /** Has no cap, because an evicted key would change the figures unseen. */
   private final MemoryStore memory = new MemoryStore(clock, Long.MAX_VALUE);
 
-  private final Limiter limiter;
+  private final Engine engine;
   private final ReplayStore store;
   private long untilSweep;
 
@@ -66,7 +69,7 @@ final class Sandbox implements AutoCloseable {
                 .filter(name -> !beans.containsBean(name))
                 .forEach(name -> beans.registerSingleton(name, standIn)));
     context.refresh();
-    limiter = context.getBean(Limiter.class);
+    engine = context.getBean(Engine.class);
     store = new ReplayStore(redis == null ? memory : defaultStore());
   }
 
@@ -94,9 +97,9 @@ final class Sandbox implements AutoCloseable {
     return store;
   }
 
-  CallReservation newLedger() {
-    return limiter.newLedger(false);
-  }
+  Claims claims() { return context.getBean(Claims.class); }
+
+CallReservation open() { return engine.open(false); }
 
   /** Moves the clock. The store's own sweeps go by real time, which is too slow for a replay. */
   void moveTo(long millis) {

@@ -80,7 +80,7 @@ class OutcomesTest {
     assertThat(
             guesses.stream().map(CompletableFuture::join).filter(each -> each.statusCode() == 429))
         .hasSize(17)
-        .allMatch(each -> header(each, "Retry-After").equals("60"));
+        .allMatch(each -> header(each, "Retry-After").equals("1"));
     site.awaitIdle();
 
     HttpResponse<String> blocked = tryOnce(site, path, "right");
@@ -114,9 +114,9 @@ class OutcomesTest {
     var failure = pending.poll(30, TimeUnit.SECONDS);
     var succeeding = site.app().sendAsync("GET", way + "/failures/later", "");
     var success = pending.poll(30, TimeUnit.SECONDS);
-    assertThat(header(site.get(way + "/failures"), "Retry-After")).isEqualTo("60");
+    assertThat(header(site.get(way + "/failures"), "Retry-After")).isEqualTo("1");
 
-    failure.complete(ResponseEntity.status(502).build());
+failure.complete(ResponseEntity.status(502).build());
     assertThat(failing.join().statusCode()).isEqualTo(502);
     assertThat(site.remaining("failures", ADDRESS)).isZero();
     success.complete(ResponseEntity.ok("done"));

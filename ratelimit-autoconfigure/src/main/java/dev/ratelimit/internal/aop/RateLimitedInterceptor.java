@@ -1,9 +1,14 @@
 package dev.ratelimit.internal.aop;
 
+import dev.ratelimit.internal.rule.Claim;
+import dev.ratelimit.internal.rule.Claims;
+import dev.ratelimit.internal.engine.Ending;
+import dev.ratelimit.internal.engine.Engine;
+import dev.ratelimit.internal.engine.Verdict;
+
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.RateLimiterUnavailableException;
 import dev.ratelimit.Refusal;
-import dev.ratelimit.internal.engine.Claim;
 import dev.ratelimit.internal.engine.CallReservation;
 import dev.ratelimit.internal.engine.Limiter;
 import dev.ratelimit.internal.engine.InboundRequest;
@@ -25,14 +30,14 @@ public final class RateLimitedInterceptor implements MethodInterceptor {
 
   private final AnnotatedMethods methods;
   private final LiveRules rules;
-  private final Limiter limiter;
+  private final Engine engine; private final Claims factory;
   private final InboundRequest.Finder visits;
 
   public RateLimitedInterceptor(
-      AnnotatedMethods methods, LiveRules rules, Limiter limiter, InboundRequest.Finder visits) {
+      AnnotatedMethods methods, LiveRules rules, Engine engine, Claims factory, InboundRequest.Finder visits) {
     this.methods = methods;
     this.rules = rules;
-    this.limiter = limiter;
+    this.engine = engine; this.factory = factory;
     this.visits = visits;
   }
 
@@ -42,20 +47,20 @@ public final class RateLimitedInterceptor implements MethodInterceptor {
     if (visit != null && visit.isExempt()) {
       return call.proceed();
     }
-    // The controller method shares the request's ledger, which the filter settles.
+    // The controller method shares the request's reservation, which the filter settles.
     boolean isHandler = visit != null && visit.entersHandler(call.getMethod());
-    CallReservation ledger = visit != null && isHandler ? visit.ledger() : limiter.newLedger(visit != null);
-    Refusal refusal = ledger.charge(claimsOf(call, visit));
+    CallReservation reservation = visit != null && isHandler ? visit.reservation() : engine.open(visit != null);
+    Verdict verdict = reservation.charge(claimsOf(call, visit)).join(); Refusal refusal = verdict.refusal();
     if (refusal != null) {
       throw refusal.decision().storeFailed()
           ? new RateLimiterUnavailableException(refusal)
           : new RateLimitExceededException(refusal);
     }
-    ledger.handlerStarted();
+    reservation.workStarted();
     if (visit != null) {
-      visit.show(ledger.standings());
+      visit.show(verdict.standings());
     }
-    return isHandler || !ledger.awaitsOutcome() ? call.proceed() : proceedAndSettle(call, ledger);
+    return isHandler || !reservation.awaitsEnd() ? call.proceed() : proceedAndSettle(call, reservation);
   }
 
   private List<Claim> claimsOf(MethodInvocation call, @Nullable InboundRequest visit) {
@@ -64,7 +69,7 @@ public final class RateLimitedInterceptor implements MethodInterceptor {
     List<Use> uses = methods.usesOf(call.getMethod(), classOf(call));
     List<Claim> claims = new ArrayList<>(uses.size());
     for (Use use : uses) {
-      Claim claim = use.claim(known, visit, call.getArguments());
+      Claim claim = use.claim(factory, known, visit, call.getArguments());
       if (claim != null) {
         claims.add(claim);
       }
@@ -79,21 +84,21 @@ public final class RateLimitedInterceptor implements MethodInterceptor {
 
   /** A result whose outcome cannot be watched from here, such as a Mono, keeps its charge. */
   @SuppressWarnings("FutureReturnValueIgnored")
-  private static @Nullable Object proceedAndSettle(MethodInvocation call, CallReservation ledger)
+  private static @Nullable Object proceedAndSettle(MethodInvocation call, CallReservation reservation)
       throws Throwable {
     Object result;
     try {
       result = call.proceed();
     } catch (Throwable e) {
-      ledger.settle(true);
+      reservation.end(Ending.FAILED, null);
       throw e;
     }
     if (result instanceof CompletionStage<?> stage) {
-      stage.whenComplete((value, failure) -> ledger.settle(failure != null));
+      stage.whenComplete((value, failure) -> reservation.end(failure != null ? Ending.FAILED : Ending.SUCCEEDED, null));
     } else if (result == null ? isAsync(call) : isDeferred(result)) {
-      ledger.keep();
+      reservation.close();
     } else {
-      ledger.settle(false);
+      reservation.end(Ending.SUCCEEDED, null);
     }
     return result;
   }

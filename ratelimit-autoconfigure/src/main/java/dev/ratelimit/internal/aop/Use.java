@@ -1,7 +1,9 @@
 package dev.ratelimit.internal.aop;
 
+import dev.ratelimit.internal.rule.Claim;
+import dev.ratelimit.internal.rule.Claims;
+
 import dev.ratelimit.internal.Names;
-import dev.ratelimit.internal.engine.Claim;
 import dev.ratelimit.internal.engine.InboundRequest;
 import dev.ratelimit.internal.rule.Cost;
 import dev.ratelimit.internal.rule.Formula;
@@ -39,7 +41,7 @@ record Use(
 
   /** Rejects rules under which this annotation would not work. */
   void check(RuleSet rules) {
-    if (keyFormula != null && ruleIn(rules).key().globalKey() != null) {
+    if (keyFormula != null && ruleIn(rules).key().isGlobal()) {
       throw new InvalidConfigurationException(
           "@RateLimited on " + method + ", key",
           keyFormula,
@@ -62,7 +64,7 @@ record Use(
   }
 
   /** What this call must pay, or null if the rule's condition lets it off. */
-  @Nullable Claim claim(RuleSet rules, @Nullable InboundRequest visit, @Nullable Object[] arguments) {
+  @Nullable Claim claim(Claims claims, RuleSet rules, @Nullable InboundRequest visit, @Nullable Object[] arguments) {
     Rule rule = ruleIn(rules);
     if (visit != null && !rule.scope().holdsFor(visit)) {
       return null;
@@ -72,45 +74,13 @@ record Use(
           Integer position = parameters.get(name);
           return position != null ? arguments[position] : visit != null ? visit.request() : null;
         };
-    String key =
-        keyFormula != null ? keyBy(keyFormula, variables, rule, visit) : keyOf(rule, visit);
-    long permits = cost != null ? cost.of(variables) : rule.costOf(visit);
-    return new Claim(rule, key, rule.limits().quotaOf(key, visit), permits);
-  }
-
-  private String keyBy(
-      Formula formula, Formula.Variables values, Rule rule, @Nullable InboundRequest visit) {
-    Object result = formula.evaluate(values);
-    String value = result instanceof String text ? text : result == null ? "" : textOf(result);
-    if (!value.isBlank()) {
-      return rule.key().keyFor(value);
+    Claim claim = claims.ofCall(rule, visit, new Claims.CallTerms(keySource, keyFormula, cost), variables);
+    if (claim == null) {
+      throw noKey(keyFormula != null
+          ? "its key " + keyFormula + " has no value, and there is no address to fall back to"
+          : "its key " + (keySource != null ? keySource : rule.key()) + " needs one. Give it an expression, or use global");
     }
-    if (visit == null) {
-      throw noKey("its key " + formula + " has no value, and there is no address to fall back to");
-    }
-    return rule.key().keyOfAddress(visit.address());
-  }
-
-  /** Text that only tells instances apart would give every call a quota of its own. */
-  private String textOf(Object key) {
-    String text = key.toString();
-    if (text.indexOf('@') > 0 && text.equals(ObjectUtils.identityToString(key))) {
-      throw new IllegalStateException(
-          "The key %s of @RateLimited %s is a %s, which has no toString(). Use one of its fields"
-              .formatted(keyFormula, method, key.getClass().getSimpleName()));
-    }
-    return text;
-  }
-
-  private String keyOf(Rule rule, @Nullable InboundRequest visit) {
-    KeySource source = keySource != null ? keySource : rule.key();
-    String key = visit != null ? source.keyOf(visit) : source.globalKey();
-    if (key == null) {
-      throw noKey("its key " + source + " needs one. Give it an expression, or use global");
-    }
-    return keySource == null || keySource.toString().equals(rule.key().toString())
-        ? key
-        : keySource.borrowed(key);
+    return claim;
   }
 
   private IllegalStateException noKey(String why) {

@@ -1,5 +1,7 @@
 package dev.ratelimit.internal.aop;
 
+import dev.ratelimit.internal.rule.KeySources;
+
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.internal.rule.Cost;
 import dev.ratelimit.internal.rule.Formula;
@@ -22,21 +24,19 @@ import org.springframework.core.env.Environment;
 /** Checks one annotation, and parses its expressions. */
 final class UseReader {
 
-  private static final Pattern EXPRESSION = Pattern.compile(".*#.*|\\s*([@']|T\\().*");
-
   private final RateLimited annotation;
   private final String method;
   private final String origin;
   private final RuleFactory factory;
   private final Environment environment;
   private final Map<String, Integer> parameters = new HashMap<>();
-  private final Map<String, Class<?>> variables = new HashMap<>(Formula.REQUEST);
+  private final Map<String, Class<?>> variables = new HashMap<>();
 
   UseReader(Annotations.Found found, String method, RuleFactory factory, Environment environment) {
     this.method = method;
     this.factory = factory;
     this.environment = environment;
-    annotation = found.annotation();
+    annotation = found.annotation(); variables.putAll(factory.keySources().stack().requestVariables());
     origin = "@RateLimited on " + method + ", ";
     Class<?>[] types = found.declaration().getParameterTypes();
     @Nullable String[] names =
@@ -66,7 +66,7 @@ final class UseReader {
     String costText = resolved(annotation.cost());
     Cost cost = costText.isEmpty() ? null : Cost.parse(origin + "cost", costText, variables, beans);
     Formula formula =
-        EXPRESSION.matcher(key).matches()
+        KeySources.isExpression(key)
             ? new Formula(origin + "key", key, variables, beans)
             : null;
     boolean hasSource = formula == null && !key.isEmpty();
@@ -83,7 +83,7 @@ final class UseReader {
       String name = resolved(written);
       KeySource source =
           hasSource
-              ? factory.keySources().parse(origin + "key", name, List.of(key.split(",", -1)))
+              ? factory.keySources().borrowed(origin + "key", name, key)
               : null;
       uses.add(new Use(method, name, null, source, formula, cost, parameters));
     }

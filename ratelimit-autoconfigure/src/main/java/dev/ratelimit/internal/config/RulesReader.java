@@ -1,5 +1,7 @@
 package dev.ratelimit.internal.config;
 
+import dev.ratelimit.internal.rule.RuleProperties;
+
 import dev.ratelimit.internal.Names;
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
 import dev.ratelimit.internal.rule.RuleText;
@@ -25,7 +27,7 @@ import org.springframework.core.env.ConfigurableEnvironment;
 public final class RulesReader {
 
   private static final String PREFIX = "ratelimit.rules.";
-  private static final Set<String> LISTS = Set.of("key", "paths", "exclude-paths", "methods");
+  
 
   /** A rule's properties in one source. */
   private record Layer(String name, boolean listed, Map<String, String> properties) {}
@@ -105,9 +107,9 @@ public final class RulesReader {
     boolean indexed = last.matches("\\d+");
     String spelt =
         Names.canonical(String.join("", rest.subList(0, rest.size() - (indexed ? 1 : 0))));
-    return RuleText.propertyNames().stream()
+    return RuleProperties.names().stream()
         .filter(
-            known -> Names.canonical(known).equals(spelt) && (!indexed || LISTS.contains(known)))
+            known -> Names.canonical(known).equals(spelt) && (!indexed || RuleProperties.isList(known)))
         .findFirst()
         .map(known -> indexed ? known + "[" + last + "]" : known)
         .orElse(null);
@@ -116,11 +118,11 @@ public final class RulesReader {
   private static InvalidConfigurationException unknown(WrittenProperties.Entry entry, List<String> words) {
     String word = words.size() < 2 ? "" : Names.canonical(words.get(1));
     String accepted =
-        RuleText.propertyNames().stream()
+        RuleProperties.names().stream()
             .filter(known -> Names.canonical(known).equals(word))
             .findFirst()
-            .map(RuleText::formsOf)
-            .orElse(PREFIX + "NAME. followed by " + String.join(", ", RuleText.propertyNames()));
+            .map(RuleProperties::accepted)
+            .orElse(PREFIX + "NAME. followed by " + String.join(", ", RuleProperties.names()));
     return new InvalidConfigurationException(
         entry.name(), entry.value(), "there is no such property", accepted);
   }

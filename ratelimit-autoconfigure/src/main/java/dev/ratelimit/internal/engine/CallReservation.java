@@ -1,119 +1,323 @@
 package dev.ratelimit.internal.engine;
 
-import dev.ratelimit.Refusal;
-import dev.ratelimit.RuleDecision;
-import dev.ratelimit.internal.rule.Count;
 import java.util.ArrayList;
+import dev.ratelimit.store.Charge;
+import dev.ratelimit.internal.rule.Claim;
+import dev.ratelimit.internal.rule.Count;
+import dev.ratelimit.Decision;
+import dev.ratelimit.internal.rule.Formula;
 import java.util.List;
-import java.util.concurrent.Semaphore;
+import dev.ratelimit.internal.Names;
 import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
+import dev.ratelimit.Reservation;
+import dev.ratelimit.internal.rule.Rule;
+import java.util.stream.Stream;
 
 /**
- * What one request or call has been charged, so that a later refusal or its outcome can give that
- * back. One thread uses it at a time.
+ * All that one request or call has been charged. Its front charges it, in one step or several, and
+ * ends it; in between, the application may settle or cancel it from any thread.
  */
-public final class CallReservation {
+@SuppressWarnings("FutureReturnValueIgnored") // no call waits for what follows its admission
+public final class CallReservation implements Reservation {
 
-  private final Limiter limiter;
-  private final @Nullable Semaphore seats;
-  private final List<Claim> admitted = new ArrayList<>(4);
+  final boolean inRequest;
+
+  private final Engine engine;
+
+  /** The claims that were admitted, so that a later step pays only what more it costs. */
+  private final List<Claim> paid = new ArrayList<>(2);
+
+  /** The charges that can still be given back. */
+  private final List<HeldCharge> held = new ArrayList<>(2);
+
+  /** The estimates that stood when the call ended, and can still be settled. */
+  private List<HeldCharge> standing = List.of();
+
+  private List<SparePermits.Spare> borrowed = List.of();
+  private List<Claim> early = List.of();
+  private @Nullable Admission pending;
+  private Decision decision = Decision.UNLIMITED;
   private boolean refundsOnRefusal = true;
+  private boolean ended;
 
-  CallReservation(Limiter limiter, @Nullable Semaphore seats) {
-    this.limiter = limiter;
-    this.seats = seats;
+  CallReservation(Engine engine, boolean inRequest) {
+    this.engine = engine;
+    this.inRequest = inRequest;
   }
 
   /**
-   * Charges all the claims or none, and holds the caller for any pacing delay. A rule and key that
-   * this ledger has already charged pay only what more they cost now.
-   *
-   * @return null if the caller may go ahead
+   * Charges all the claims or none, with the waits that they allow. A refusal also gives back the
+   * earlier steps, unless the {@link #workStarted work has started}.
    */
-  public @Nullable Refusal charge(List<Claim> claims) {
-    List<Claim> due = claims.size() == 1 && admitted.isEmpty() ? claims : unpaid(claims);
-    if (due.isEmpty()) {
-      return null;
-    }
-    Round round = limiter.start(due);
-    Refusal refusal = round.conclude(seats);
-    if (refusal == null) {
-      admitted.addAll(due);
-      refusal = pace(due, round.delayMillis());
-    }
-    if (refusal != null && refundsOnRefusal) {
-      admitted.forEach(Claim::refund);
-      admitted.clear();
-    }
-    return refusal;
+  public synchronized Admission charge(List<Claim> claims) {
+    return admission(withBorrowed(claims), true);
   }
 
+  /** The same, for a step that a later {@link #charge} of other claims will follow. */
+  public synchronized Admission chargeEarly(List<Claim> claims) {
+    early = claims;
+    List<Claim> due = claims;
+    for (Claim claim : claims) {
+      SparePermits.Spare spare = engine.barredMillis(claim) > 0 ? null : engine.spares.borrow(claim);
+      if (spare != null) {
+        borrowed = Stream.concat(borrowed.stream(), Stream.of(spare)).toList();
+        due = due.stream().filter(other -> !other.equals(claim)).toList();
+      }
+    }
+    return admission(due, true);
+  }
+
+  /** Charges with no wait at all. A pacing delay is left in the decisions. */
+  public synchronized Admission tryCharge(List<Claim> claims) {
+    return admission(claims, false);
+  }
+
+  private Admission admission(List<Claim> claims, boolean waits) {
+    List<Claim> due = claims.size() == 1 && paid.isEmpty() ? claims : unpaid(claims);
+    pending = new Admission(engine, this, due, waits);
+    if (ended) {
+      pending.abandon();
+    }
+    return pending;
+  }
+
+  /** Unless a refusal is certain, the borrowed permits go back and their claims are charged now. */
+  private List<Claim> withBorrowed(List<Claim> claims) {
+    if (borrowed.isEmpty() || claims.stream().anyMatch(Engine::isKnownToRefuse)) {
+      return claims;
+    }
+    List<Claim> all = new ArrayList<>(claims);
+    for (SparePermits.Spare spare : borrowed) {
+      spare.held().giveBack(spare.held().claim.cost());
+      all.add(spare.held().claim);
+    }
+    borrowed = List.of();
+    return all;
+  }
+
+  /** A rule and key are paid for once, at the highest cost that is claimed. */
   private List<Claim> unpaid(List<Claim> claims) {
     List<Claim> due = new ArrayList<>(claims.size());
     for (Claim claim : claims) {
-      Claim rest = claim.lessWhatIsPaidBy(admitted);
-      if (rest != null) {
-        rest.joinOrAddTo(due);
+      Claim rest = lessWhatIsPaid(claim);
+      if (rest != null && due.stream().noneMatch(other -> other.sharesKeyWith(rest) && other.cost() >= rest.cost())) {
+        due.removeIf(rest::sharesKeyWith);
+        due.add(rest);
       }
     }
     return due;
   }
 
-  private @Nullable Refusal pace(List<Claim> claims, long delayMillis) {
-    if (delayMillis == 0) {
-      return null;
-    }
-    try {
-      Thread.sleep(delayMillis);
-      return null;
-    } catch (InterruptedException e) {
-      // Going ahead early would break the pace.
-      Thread.currentThread().interrupt();
-      claims.forEach(Claim::refuseIfDelayed);
-      claims.forEach(Claim::refund);
-      return new Refusal(claims.stream().filter(Claim::refuses).map(Claim::named).toList());
-    } finally {
-      if (seats != null) {
-        seats.release();
+  private @Nullable Claim lessWhatIsPaid(Claim claim) {
+    long permits = -1;
+    for (Claim other : paid) {
+      if (claim.sharesKeyWith(other)) {
+        permits = Math.max(0, permits) + other.cost();
       }
+    }
+    Charge charge = claim.charge();
+    if (permits < 0 || (charge != null && charge.neverFits())) {
+      return claim;
+    }
+    return permits >= claim.cost() ? null : claim.withCost(claim.cost() - permits);
+  }
+
+  /** Takes over the charges of an admitted step, and returns them. */
+  synchronized List<HeldCharge> hold(List<Answer> answers) {
+    List<HeldCharge> added = new ArrayList<>(answers.size());
+    for (Answer answer : answers) {
+      paid.add(answer.claim);
+      HeldCharge charge = answer.take();
+      if (charge != null) {
+        added.add(charge);
+        held.add(charge);
+        if (charge.isInFlight()) {
+          engine.renewals.add(charge);
+        }
+      }
+    }
+    if (ended) {
+      // The caller left while the store was asked.
+      giveBack(added::contains);
+    }
+    return added;
+  }
+
+  /** Notes a step's verdict, which came {@code atOnce} if no store had to be asked for it. */
+  synchronized void decided(Verdict verdict, boolean atOnce) {
+    pending = null;
+    Decision latest = verdict.decision();
+    boolean tighter = !latest.allowed() || latest.remaining() < decision.remaining();
+    decision = tighter && (decision.allowed() || !latest.allowed()) ? latest : decision;
+    if (verdict.refusal() != null && refundsOnRefusal) {
+      if (atOnce) {
+        held.removeIf(
+            charge -> early.contains(charge.claim) && SparePermits.suits(charge.rule)
+                && engine.spares.keep(SparePermits.spareOf(charge)));
+      }
+      giveBackAll();
+      paid.clear();
     }
   }
 
   /** The work has begun, so a later refusal gives nothing back. */
-  public void handlerStarted() {
+  public synchronized void workStarted() {
     refundsOnRefusal = false;
   }
 
-  /** The decisions whose figures a client may see. */
-  public List<RuleDecision> standings() {
-    List<RuleDecision> standings = new ArrayList<>(admitted.size());
-    for (Claim claim : admitted) {
-      if (claim.isShown()) {
-        standings.add(claim.named());
-      }
-    }
-    return standings;
-  }
-
-  /** Whether some charge depends on the outcome. */
-  public boolean awaitsOutcome() {
-    for (Claim claim : admitted) {
-      if (claim.rule.count() != Count.ALL) {
+  /** Whether anything depends on {@link #end}. If not, a front need not watch for it. */
+  public synchronized boolean awaitsEnd() {
+    for (HeldCharge charge : held) {
+      if (charge.rule.count() != Count.ALL || charge.isInFlight() || charge.claim.actualCost() != null) {
         return true;
       }
     }
-    return false;
+    return !borrowed.isEmpty();
   }
 
-  /** Makes every charge final, where the outcome cannot be known. */
-  public void keep() {
-    admitted.forEach(Claim::keep);
-    admitted.clear();
+  /** Gives back the charges of {@code failed-logins} rules, or makes them final, without delay. */
+  public synchronized void loginEnded(boolean authenticated) {
+    Predicate<HeldCharge> logins = charge -> charge.rule.count() == Count.FAILED_LOGINS;
+    if (authenticated) {
+      giveBack(logins);
+    } else {
+      remove(logins).forEach(this::keep);
+    }
   }
 
-  /** Refunds the charges that do not count with this outcome. */
-  public void settle(boolean failed) {
-    admitted.forEach(claim -> claim.settle(failed));
-    admitted.clear();
+  /**
+   * Ends the call, once: frees its permits in flight, gives back what does not count with this
+   * ending, and settles actual costs.
+   *
+   * @param variables {@code #request} and {@code #response}, or null if the estimates stand
+   */
+  public synchronized void end(Ending ending, Formula.@Nullable Variables variables) {
+    if (ended) {
+      return;
+    }
+    stop();
+    giveBack(charge -> charge.isInFlight()
+        || (ending != Ending.UNKNOWN && !charge.rule.count().keeps(ending == Ending.FAILED)));
+    for (HeldCharge charge : variables == null || held.isEmpty() ? List.<HeldCharge>of() : List.copyOf(held)) {
+      Formula actualCost = charge.claim.actualCost();
+      long permits = actualCost == null || variables == null ? -1 : actualCost.permits(variables);
+      if (permits >= 0) {
+        settle(other -> other.claim.sharesKeyWith(charge.claim), permits);
+      }
+    }
+    borrowed.forEach(spare -> spare.held().takeAfresh());
+    borrowed = List.of();
+    standing = remove(charge -> true);
+    standing.forEach(this::keep);
+  }
+
+  @Override
+  public void close() {
+    end(Ending.UNKNOWN, null);
+  }
+
+  @Override
+  public synchronized void cancel() {
+    if (!ended) {
+      stop();
+      giveBackAll();
+    }
+  }
+
+  private void stop() {
+    ended = true;
+    if (pending != null) {
+      pending.abandon();
+    }
+  }
+
+  @Override
+  public synchronized Decision decision() {
+    return decision;
+  }
+
+  @Override
+  public synchronized void settle(long actualCost) {
+    Limiter.checked(actualCost);
+    List<Rule> rules =
+        paid.stream().map(Claim::rule).filter(rule -> !rule.algorithm().holdsInFlight()).distinct().toList();
+    if (rules.size() > 1 && rules.stream().allMatch(rule -> rule.actualCost() == null)) {
+      throw new IllegalStateException(
+          "Name the rule to settle, one of " + rules.stream().map(Rule::name).toList());
+    }
+    settle(charge -> rules.size() == 1 || charge.rule.actualCost() != null, actualCost);
+  }
+
+  @Override
+  public synchronized void settle(String rule, long actualCost) {
+    Limiter.checked(actualCost);
+    String name = Names.canonical(rule);
+    Predicate<Rule> isNamed = each -> Names.canonical(each.name()).equals(name);
+    if (paid.stream().map(Claim::rule).noneMatch(isNamed)) {
+      engine.rules.named(rule);
+    }
+    settle(charge -> isNamed.test(charge.rule), actualCost);
+  }
+
+  /** One key may have been charged in several steps, which together make its estimate. */
+  private void settle(Predicate<HeldCharge> which, long actualCost) {
+    Predicate<HeldCharge> open = which.and(charge -> !charge.isInFlight());
+    List<HeldCharge> charges = remove(open);
+    charges.forEach(this::keep);
+    standing.stream().filter(open).forEach(charges::add);
+    standing = standing.stream().filter(open.negate()).toList();
+    while (!charges.isEmpty()) {
+      HeldCharge first = charges.get(0);
+      long unpaid = actualCost;
+      for (HeldCharge step : charges) {
+        if (step.claim.sharesKeyWith(first.claim)) {
+          long used = Math.min(unpaid, step.claim.cost());
+          giveBack(step, step.claim.cost() - used);
+          unpaid -= used;
+        }
+      }
+      charges.removeIf(step -> step.claim.sharesKeyWith(first.claim));
+      if (unpaid > 0) {
+        first.overdraw(unpaid);
+      }
+    }
+  }
+
+  private void giveBackAll() {
+    for (SparePermits.Spare spare : borrowed) {
+      if (!engine.spares.keep(spare)) {
+        held.add(spare.held());
+      }
+    }
+    borrowed = List.of();
+    giveBack(charge -> true);
+  }
+
+  synchronized void giveBack(Predicate<HeldCharge> which) {
+    for (HeldCharge charge : remove(which)) {
+      if (charge.isInFlight()) {
+        engine.renewals.remove(charge);
+      }
+      giveBack(charge, charge.claim.cost());
+    }
+  }
+
+  private void giveBack(HeldCharge charge, long permits) {
+    if (permits > 0) {
+      charge.giveBack(permits).thenRun(() -> engine.lines.wake(charge.claim));
+    }
+  }
+
+  private void keep(HeldCharge charge) {
+    if (charge.rule.kept() != null) {
+      charge.countAsKept().thenRun(() -> engine.lines.wake(charge.claim));
+    }
+  }
+
+  private List<HeldCharge> remove(Predicate<HeldCharge> which) {
+    List<HeldCharge> removed = new ArrayList<>(0);
+    held.removeIf(charge -> which.test(charge) && removed.add(charge));
+    return removed;
   }
 }

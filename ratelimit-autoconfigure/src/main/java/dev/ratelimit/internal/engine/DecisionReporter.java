@@ -1,5 +1,8 @@
 package dev.ratelimit.internal.engine;
 
+import dev.ratelimit.internal.rule.Claim;
+import dev.ratelimit.internal.rule.Key;
+
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitClock;
 import dev.ratelimit.RateLimitEvent;
@@ -68,15 +71,16 @@ public final class DecisionReporter implements AutoCloseable {
         });
   }
 
-  void decided(Rule rule, String key, Decision decision) {
+  void decided(Claim claim, Decision decision) {
+Rule rule = claim.rule();
     if (decision.status() == Decision.Status.ALLOWED) {
       rule.tally().count(Outcome.ALLOWED);
     } else {
-      notPlainlyAllowed(rule, key, decision);
+      notPlainlyAllowed(rule, claim.key(), decision);
     }
   }
 
-  private void notPlainlyAllowed(Rule rule, String key, Decision decision) {
+  private void notPlainlyAllowed(Rule rule, Key key, Decision decision) {
     Outcome outcome =
         switch (decision.status()) {
           case ALLOWED, UNLIMITED -> Outcome.ALLOWED;
@@ -92,21 +96,22 @@ public final class DecisionReporter implements AutoCloseable {
         && fits(REFUSALS)) {
       publish(
           new RateLimitEvent.KeyRefused(
-              rule.name(), KeySource.readable(key), decision.retryAfter(), rule.isShadow()));
+              rule.name(), key.written(), decision.retryAfter(), rule.isShadow()));
     }
   }
 
-  void blocked(Rule rule, String key, long millis) {
+  void blocked(Claim claim, long millis) {
+Rule rule = claim.rule();
     if (fits(BLOCKS)) {
       publish(
           new RateLimitEvent.KeyBlocked(
-              rule.name(), KeySource.readable(key), Duration.ofMillis(millis), rule.isShadow()));
+              rule.name(), claim.key().written(), Duration.ofMillis(millis), rule.isShadow()));
     }
   }
 
-  private static Charge oncePerWindow(Rule rule, String key) {
+  private static Charge oncePerWindow(Rule rule, Key key) {
     var keyspace = new Keyspace(rule.keyspace().id(), BuiltInAlgorithm.SLIDING_WINDOW_LOG);
-    return new Charge(keyspace, key, Quota.of(1, Math.max(1000, rule.windowMillis())), 1, true);
+    return new Charge(keyspace, key.stored(), Quota.of(1, Math.max(1000, rule.windowMillis())), 1, true);
   }
 
   private boolean fits(Charge charge) {
@@ -115,7 +120,7 @@ public final class DecisionReporter implements AutoCloseable {
 
   /** Makes the key's next refusal a first one. */
   @SuppressWarnings("FutureReturnValueIgnored") // memory answers at once
-  void forget(Rule rule, String key) {
+  void forget(Rule rule, Key key) {
     announced.reset(oncePerWindow(rule, key));
   }
 

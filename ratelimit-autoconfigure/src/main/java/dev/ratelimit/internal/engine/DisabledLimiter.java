@@ -1,5 +1,7 @@
 package dev.ratelimit.internal.engine;
 
+import dev.ratelimit.Reservation;
+
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimiter;
 import java.time.Duration;
@@ -50,4 +52,41 @@ public final class DisabledLimiter implements RateLimiter {
 
   @Override
   public void resetAll() {}
+
+
+  @Override
+  public CompletableFuture<Decision> acquireAsync(String rule, @Nullable String key, Duration timeout) {
+    return tryAcquireAsync(rule, key);
+  }
+
+  @Override
+  public CompletableFuture<Decision> acquireAsync(String rule, @Nullable String key, long cost, Duration timeout) {
+    return tryAcquireAsync(rule, key, cost);
+  }
+
+  @Override
+  public Reservation reserve(String rule, @Nullable String key) {
+    return EmptyReservation.INSTANCE;
+  }
+
+  @Override
+  public Reservation reserve(String rule, @Nullable String key, long estimate) {
+    Limiter.checked(estimate);
+    return EmptyReservation.INSTANCE;
+  }
+
+  @Override
+  public CompletableFuture<Reservation> reserveAsync(String rule, @Nullable String key) {
+    return CompletableFuture.completedFuture(reserve(rule, key));
+  }
+
+  @Override
+  public CompletableFuture<Reservation> reserveAsync(String rule, @Nullable String key, long estimate) {
+    return CompletableFuture.completedFuture(reserve(rule, key, estimate));
+  }
+
+  @Override
+  public Decision peek(String rule, @Nullable String key, String tier) {
+    return Decision.UNLIMITED;
+  }
 }

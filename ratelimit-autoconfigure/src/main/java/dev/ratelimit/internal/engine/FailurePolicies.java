@@ -1,14 +1,14 @@
 package dev.ratelimit.internal.engine;
 
 import dev.ratelimit.Decision;
-import dev.ratelimit.internal.ThrottledLog;
 import dev.ratelimit.internal.rule.FailurePolicy;
-import dev.ratelimit.internal.rule.Rule;
-import dev.ratelimit.internal.store.StoreFailure;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.internal.store.StoreFailure;
+import dev.ratelimit.internal.ThrottledLog;
 
-/** What becomes of claims whose store has failed. */
+/** What becomes of a claim whose store has failed. */
 final class FailurePolicies {
 
   private static final ThrottledLog log = new ThrottledLog(FailurePolicies.class);
@@ -17,35 +17,29 @@ final class FailurePolicies {
   private FailurePolicies() {}
 
   /** Decides each claim, or adds it to those that memory will decide, if there are such. */
-  static void apply(List<Claim> claims, Throwable failure, @Nullable List<Claim> forMemory) {
+  static void apply(List<Answer> answers, Throwable failure, @Nullable List<Answer> forMemory) {
     boolean overload = failure instanceof StoreFailure known && known.isOverload();
-    for (Claim claim : claims) {
-      Rule rule = claim.rule;
+    for (Answer answer : answers) {
+      Rule rule = answer.rule;
       if (!(failure instanceof StoreFailure)) {
         log.warn("Rule '" + rule.name() + "' falls to its failure-policy: " + failure);
       }
       boolean inMemory = overload || rule.failurePolicy() == FailurePolicy.LOCAL;
-      if (inMemory && forMemory != null && !rule.isShadow() && !failsClosed(rule)) {
-        forMemory.add(claim);
+      if (rule.failurePolicy() == FailurePolicy.CLOSED && !rule.isShadow()) {
+        answer.decide(unavailable(rule));
+      } else if (inMemory && forMemory != null && !rule.isShadow()) {
+        forMemory.add(answer);
       } else {
-        claim.decide(answerOf(rule));
+        answer.decide(withoutFigures(rule, Decision.Status.FAILED_OPEN, 0));
       }
     }
   }
 
-  private static boolean failsClosed(Rule rule) {
-    return rule.failurePolicy() == FailurePolicy.CLOSED && !rule.isShadow();
-  }
-
-  /** The answer of a rule that has no store to ask. */
-  static Decision answerOf(Rule rule) {
-    return failsClosed(rule)
-        ? unavailable(rule)
-        : new Decision(Decision.Status.FAILED_OPEN, rule.limits().base().limit(), 0, 0, 0, 0, 0);
-  }
-
   static Decision unavailable(Rule rule) {
-    long limit = rule.limits().base().limit();
-    return new Decision(Decision.Status.FAILED_CLOSED, limit, 0, UNAVAILABLE_RETRY_MILLIS, 0, 0, 0);
+    return withoutFigures(rule, Decision.Status.FAILED_CLOSED, UNAVAILABLE_RETRY_MILLIS);
+  }
+
+  private static Decision withoutFigures(Rule rule, Decision.Status status, long waitMillis) {
+    return new Decision(status, rule.limits().base().limit(), 0, waitMillis, 0, 0, 0);
   }
 }

@@ -18,30 +18,34 @@ final class Group {
   static final Comparator<Group> ORDER =
       Comparator.comparingInt(
           group -> {
-            Rule rule = group.claims.get(0).rule;
+            Rule rule = group.answers.get(0).rule;
             return (rule.isShadow() ? 4 : 0)
                 + (rule.placement().local() ? 0 : 2)
-                + (rule.key().globalKey() != null ? 1 : 0);
+                + (rule.key().isGlobal() ? 1 : 0);
           });
 
   final RateLimitStore store;
   final Object partition;
-  final List<Claim> claims = new ArrayList<>(4);
+  final List<Answer> answers = new ArrayList<>(4);
 
   /** Null as long as, or if, the group was not asked. */
   private @Nullable CompletableFuture<List<Decision>> reply;
 
-  Group(RateLimitStore store, Object partition) {
+  private final boolean takes;
+
+Group(RateLimitStore store, Object partition, boolean takes) {
+this.takes = takes;
     this.store = store;
     this.partition = partition;
   }
 
   CompletableFuture<?> ask() {
-    List<Charge> charges = new ArrayList<>(claims.size() + 1);
-    for (Claim claim : claims) {
-      claim.ask(store, charges);
+    List<Charge> charges = new ArrayList<>(answers.size() + 1);
+    for (Answer answer : answers) {
+      answer.ask(store, charges);
     }
-    reply = StoreCalls.acquire(store, charges);
+    if (!takes) { charges.replaceAll(Charge::asCheck); }
+reply = StoreCalls.acquire(store, charges);
     return reply;
   }
 
@@ -50,7 +54,7 @@ final class Group {
     return reply != null
         && reply.isDone()
         && !reply.isCompletedExceptionally()
-        && !claims.get(0).rule.isShadow()
+        && !answers.get(0).rule.isShadow()
         && !allAllowed(reply.join());
   }
 
@@ -63,10 +67,10 @@ final class Group {
       return StoreCalls.unwrapped(reply.handle((decisions, failure) -> failure).join());
     }
     List<Decision> decisions = reply.join();
-    boolean taken = allAllowed(decisions);
-    Iterator<Decision> answers = decisions.iterator();
-    for (Claim claim : claims) {
-      claim.read(answers, taken);
+    boolean taken = takes && allAllowed(decisions);
+    Iterator<Decision> unread = decisions.iterator();
+    for (Answer answer : answers) {
+      answer.read(unread, taken);
     }
     return null;
   }

@@ -21,8 +21,8 @@ public interface InboundRequest extends Caller {
 
   boolean isExempt();
 
-  /** The ledger that the filter and the controller method share. */
-  CallReservation ledger();
+  /** The reservation that the filter and the controller method share. */
+CallReservation reservation();
 
   /** Whether this call is the one that the request was dispatched to. True once per dispatch. */
   boolean entersHandler(Method method);

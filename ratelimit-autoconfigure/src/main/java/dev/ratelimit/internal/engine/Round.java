@@ -1,54 +1,77 @@
 package dev.ratelimit.internal.engine;
 
+import java.util.ArrayList;
+import dev.ratelimit.internal.rule.Claim;
+import java.util.concurrent.CompletableFuture;
 import dev.ratelimit.Decision;
-import dev.ratelimit.Refusal;
-import dev.ratelimit.RuleDecision;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 import dev.ratelimit.internal.rule.Outcome;
 import dev.ratelimit.store.RateLimitStore;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.concurrent.CancellationException;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.Semaphore;
-import org.jspecify.annotations.Nullable;
 
 /**
- * One all-or-nothing decision on several claims.
+ * One all-or-nothing question to the stores about several claims.
  *
  * <p>Claims that one store can decide atomically form a group; usually that is all of them. Groups
- * are asked side by side, so the whole takes one round trip, and if one refuses the others are
- * refunded. A shadow rule is a group of its own, whose answer binds nobody.
+ * are asked side by side, so the whole takes one round trip. A shadow rule is a group of its own,
+ * whose answer binds nobody.
  */
 final class Round {
 
-  private final List<Claim> claims;
-  private final RateLimitStore fallback;
-  private final DecisionReporter notices;
-  private final List<Group> groups = new ArrayList<>(2);
-  private CompletableFuture<?> answered = CompletableFuture.completedFuture(null);
+  private static final CompletableFuture<?> DONE = CompletableFuture.completedFuture(null);
 
-  /** Asks the stores, without waiting. */
-  Round(List<Claim> claims, RateLimitStore fallback, DecisionReporter notices) {
-    this.claims = claims;
-    this.fallback = fallback;
-    this.notices = notices;
+  final List<Answer> answers;
+
+  private final Engine engine;
+  private final boolean takes;
+  private final List<Group> groups = new ArrayList<>(0);
+  private CompletableFuture<?> answered = DONE;
+
+  /** Asks the stores, without waiting. Unless it {@code takes}, it charges nothing. */
+  Round(Engine engine, List<Claim> claims, boolean takes) {
+    this.engine = engine;
+    this.takes = takes;
+    answers = new ArrayList<>(claims.size());
     for (Claim claim : claims) {
-      if (claim.charge == null) {
-        claim.decide(Decision.UNLIMITED);
-      } else {
-        RateLimitStore store = claim.rule.store();
-        groupFor(store, claim.rule.isShadow() ? claim : store.partitionOf(claim.charge))
-            .claims
-            .add(claim);
+      var answer = new Answer(claim);
+      answers.add(answer);
+      long barredMillis = engine.barredMillis(claim);
+      if (barredMillis > 0) {
+        answer.block(barredMillis, engine.clock.millis());
+      } else if (claim.charge() == null) {
+        answer.decide(Decision.UNLIMITED);
+      }
+    }
+    if (!isRefused() && !isAnsweredAtOnce()) {
+      askInGroups();
+    }
+  }
+
+  /** Most requests have one plain claim, which memory, a lease or a remembered refusal answers. */
+  private boolean isAnsweredAtOnce() {
+    if (!takes || answers.size() != 1) {
+      return false;
+    }
+    Answer only = answers.get(0);
+    if (!only.isDecided() && only.rule.blockFor() == null) {
+      Decision known = StoreCalls.atOnce(only.rule.store(), only.charge());
+      if (known != null) {
+        only.hold(known, known.allowed());
+      }
+    }
+    return only.isDecided();
+  }
+
+  private void askInGroups() {
+    for (Answer answer : answers) {
+      if (!answer.isDecided()) {
+        RateLimitStore store = answer.rule.store();
+        groupFor(store, answer.rule.isShadow() ? answer : store.partitionOf(answer.charge())).answers.add(answer);
       }
     }
     groups.sort(Group.ORDER);
     for (Group group : groups) {
       waitFor(group.ask());
-      for (Claim claim : group.claims) {
-        waitFor(claim.askAside());
-      }
       if (group.hasRefused()) {
         break;
       }
@@ -61,7 +84,7 @@ final class Round {
         return group;
       }
     }
-    var group = new Group(store, partition);
+    var group = new Group(store, partition, takes);
     groups.add(group);
     return group;
   }
@@ -72,93 +95,72 @@ final class Round {
     }
   }
 
-  /** Completes, normally or not, once every store has answered or failed. */
+  /** Completes, normally or not, once every store that was asked has answered or failed. */
   CompletableFuture<?> answered() {
     return answered;
   }
 
   /**
-   * Waits for the stores, applies the failure policies, and counts. If the claims are admitted with
-   * a delay, one of {@code seats} is taken for the caller to release; with none free they are
-   * refused.
-   *
-   * @return null if the claims are admitted
+   * Once {@link #answered}, reads the answers and applies the failure policies. A refusal under a
+   * rule that counts only some requests raises a further question, which must be answered too.
    */
-  @Nullable Refusal conclude(@Nullable Semaphore seats) {
-    if (!answered.isDone()) {
-      try {
-        answered.join();
-      } catch (CompletionException
-          | CancellationException readBelow) { // Each group reads its own failure.
-      }
-    }
+  void read() {
     Group local = null;
     for (Group group : groups) {
       Throwable failure = group.read();
       if (failure != null) {
-        local = local != null ? local : new Group(fallback, fallback);
-        FailurePolicies.apply(group.claims, failure, local.claims);
+        local = local != null ? local : new Group(engine.fallback, engine.fallback, takes);
+        FailurePolicies.apply(group.answers, failure, local.answers);
       }
     }
-    if (local != null && !local.claims.isEmpty() && !isRefused()) {
+    if (local != null && !local.answers.isEmpty() && !isRefused()) {
       decideInMemory(local);
     }
-    for (Claim claim : claims) {
-      claim.startBlock(notices);
+    for (Answer answer : answers) {
+      waitFor(answer.checkKept());
     }
-    if (seats != null && !isRefused() && delayMillis() > 0 && !seats.tryAcquire()) {
-      claims.forEach(Claim::refuseIfDelayed);
-    }
-    return isRefused() ? refusal() : admit();
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // memory answers at once
-  private static void decideInMemory(Group local) {
+  private void decideInMemory(Group local) {
     local.ask();
-    for (Claim claim : local.claims) {
-      claim.askAside();
-      claim.rule.tally().count(Outcome.LOCAL_FALLBACK);
+    if (takes) {
+      local.answers.forEach(answer -> answer.rule.tally().count(Outcome.LOCAL_FALLBACK));
     }
     Throwable failure = local.read();
     if (failure != null) {
-      FailurePolicies.apply(local.claims, failure, null);
+      FailurePolicies.apply(local.answers, failure, null);
     }
   }
 
-  private boolean isRefused() {
-    for (Claim claim : claims) {
-      if (claim.refuses()) {
+  boolean isRefused() {
+    for (Answer answer : answers) {
+      if (answer.refuses()) {
         return true;
       }
     }
     return false;
   }
 
-  long delayMillis() {
-    long longest = 0;
-    for (Claim claim : claims) {
-      longest = Math.max(longest, claim.delayMillis());
-    }
-    return longest;
-  }
-
-  private @Nullable Refusal admit() {
-    claims.forEach(claim -> claim.record(notices));
-    return null;
-  }
-
-  /** A closed rule that could not be asked outranks the rules that refused. */
-  private Refusal refusal() {
-    List<RuleDecision> exceeded = new ArrayList<>(2);
-    List<RuleDecision> unavailable = new ArrayList<>(0);
-    for (Claim claim : claims) {
-      claim.refund();
-      if (claim.refuses()) {
-        claim.record(notices);
-        RuleDecision refusing = claim.named();
-        (refusing.decision().storeFailed() ? unavailable : exceeded).add(refusing);
+  /** The answer that holds its caller longest for a pace, if any does. */
+  @Nullable Answer slowest() {
+    Answer slowest = null;
+    for (Answer answer : answers) {
+      if (answer.delayMillis() > (slowest == null ? 0 : slowest.delayMillis())) {
+        slowest = answer;
       }
     }
-    return new Refusal(unavailable.isEmpty() ? exceeded : unavailable);
+    return slowest;
+  }
+
+  /** Gives back what some stores took for a request that goes no further. */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  void undo() {
+    for (Answer answer : answers) {
+      HeldCharge held = answer.take();
+      if (held != null) {
+        held.giveBack(held.claim.cost());
+      }
+    }
   }
 }

@@ -1,5 +1,7 @@
 package dev.ratelimit.internal.engine;
 
+import org.jspecify.annotations.Nullable;
+
 import dev.ratelimit.Decision;
 import dev.ratelimit.internal.ThrottledLog;
 import dev.ratelimit.store.Charge;
@@ -21,10 +23,27 @@ final class StoreCalls {
     return guarded(() -> store.acquire(charges));
   }
 
+  /** Asks about one charge, unless the store knows the answer without asking. */
+  static CompletableFuture<List<Decision>> check(RateLimitStore store, Charge check) {
+    Decision known = atOnce(store, check);
+    return known != null ? CompletableFuture.completedFuture(List.of(known)) : acquire(store, List.of(check));
+  }
+
+  /** Null if the store must be asked. A fault is left for that call to meet. */
+  static @Nullable Decision atOnce(RateLimitStore store, Charge charge) {
+    try {
+      return store.acquireAtOnce(charge);
+    } catch (RuntimeException e) {
+      return null;
+    }
+  }
+
+  static CompletableFuture<?> renew(RateLimitStore store, Charge charge, long receipt) {
+    return guarded(() -> store.renew(charge, receipt));
+  }
+
   /** Nobody waits for a refund, so a fault that the store has not reported is logged here. */
-  @SuppressWarnings("FutureReturnValueIgnored")
-  static void refund(RateLimitStore store, Charge charge, long receipt) {
-    guarded(() -> store.refund(charge, receipt))
+  static CompletableFuture<?> refund(RateLimitStore store, Charge charge, long receipt) { return guarded(() -> store.refund(charge, receipt))
         .whenComplete(
             (done, failure) -> {
               if (failure != null && !(unwrapped(failure) instanceof StoreFailure)) {

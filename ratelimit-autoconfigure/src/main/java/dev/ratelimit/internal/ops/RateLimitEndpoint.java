@@ -1,5 +1,8 @@
 package dev.ratelimit.internal.ops;
 
+import dev.ratelimit.internal.rule.Claims;
+import dev.ratelimit.internal.engine.Engine;
+
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimiterUnavailableException;
 import dev.ratelimit.internal.Names;
@@ -30,15 +33,15 @@ import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 @SuppressWarnings({"deprecation", "MultipleNullnessAnnotations"})
 public final class RateLimitEndpoint {
 
-  private final Limiter limiter;
+  private final Engine engine; private final Claims claims;
   private final Supplier<List<Rule>> rules;
   private final String storeName;
   private final StoreHealth health;
 
   /** {@code rules} gives the configured rules and those that annotations define. */
   public RateLimitEndpoint(
-      Limiter limiter, Supplier<List<Rule>> rules, String storeName, StoreHealth health) {
-    this.limiter = limiter;
+      Engine engine, Claims claims, Supplier<List<Rule>> rules, String storeName, StoreHealth health) {
+    this.engine = engine; this.claims = claims;
     this.rules = rules;
     this.storeName = storeName;
     this.health = health;
@@ -62,7 +65,7 @@ public final class RateLimitEndpoint {
     if (found == null) {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
     }
-    Decision decision = limiter.peek(found, key, tier);
+    Decision decision = engine.peek(tier == null ? claims.ofKey(found, key, found.cost().fixed()) : claims.ofKeyInTier(found, key, tier)).join();
     if (decision.storeFailed()) {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
     }
@@ -87,7 +90,7 @@ public final class RateLimitEndpoint {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
     }
     try {
-      limiter.reset(found, key);
+      engine.reset(found, claims.keyFor(found, key));
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NO_CONTENT);
     } catch (RateLimiterUnavailableException e) {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
@@ -96,7 +99,7 @@ public final class RateLimitEndpoint {
 
   private @Nullable Rule find(String name, @Nullable String key) {
     Rule rule = new RuleSet(rules.get()).find(name);
-    if (rule != null && key == null && rule.key().globalKey() == null) {
+    if (rule != null && key == null && !rule.key().isGlobal()) {
       String problem = "Add ?key= with a value of " + rule.key();
       throw new InvalidEndpointRequestException(problem, problem);
     }

@@ -1,9 +1,8 @@
 package dev.ratelimit.internal.rule;
 
-import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.Keyspace;
-import org.jspecify.annotations.Nullable;
+import dev.ratelimit.algorithm.Quota;
 
 /**
  * A rule's {@code block-for}, built from ordinary charges so that it works on any store. A block is
@@ -11,20 +10,21 @@ import org.jspecify.annotations.Nullable;
  * free.
  *
  * @param blocks the keys' blocks
- * @param quota one permit per block time
- * @param settled where only some requests count, a second count of those that have ended so
+ * @param millis how long one lasts
  */
-public record BlockFor(Keyspace blocks, Quota quota, @Nullable Keyspace settled) {
+public record BlockFor(Keyspace blocks, long millis) {
 
-  /** The charge that starts a key's block. */
-  public Charge start(String key) {
-    return new Charge(blocks, key, quota, 1, true);
+  /** The question whether a key is blocked. */
+  public Charge check(String key) {
+    return new Charge(blocks, key, Quota.of(1, millis), 1, false);
   }
 
-  /** The same charge on the count of settled requests, if there is one. */
-  public @Nullable Charge settled(Charge charge) {
-    return settled == null
-        ? null
-        : new Charge(settled, charge.key(), charge.quota(), charge.cost(), true);
+  /**
+   * The charge that starts a key's block. Its quota differs from the check's in a number that
+   * blocks do not use. Otherwise a refused start would be remembered as the answer to the check, and
+   * the rule's own wait, which may be the longer, would no longer be asked for.
+   */
+  public Charge start(String key) {
+    return new Charge(blocks, key, new Quota(1, millis, 1, 1), 1, true);
   }
 }

@@ -21,7 +21,8 @@ public interface Caller {
 
   @Nullable String pathVariable(String name);
 
-  @Nullable String resolve(KeyResolver resolver);
+  /** What a bean of the stack's {@link WebStack#resolverType} gives for this request. */
+@Nullable String resolve(Object resolver);
 
   /** The {@code #request} of expressions. */
   Object request();

@@ -1,21 +1,21 @@
 package dev.ratelimit.internal.rule;
 
+import java.util.function.BiFunction;
+import java.util.stream.Collectors;
 import java.util.List;
 import java.util.StringJoiner;
-import java.util.stream.Collectors;
 
 /** Several sources as one key: their values with commas between, a value's own commas escaped. */
 final class CompoundSource extends KeySource {
 
-  private final List<? extends KeySource> parts;
+  private final List<SingleSource> parts;
 
-  CompoundSource(List<? extends KeySource> parts) {
-    super(parts.stream().map(KeySource::toString).collect(Collectors.joining(",")));
+  CompoundSource(List<SingleSource> parts) {
     this.parts = parts;
   }
 
   @Override
-  public String keyOf(Caller caller) {
+  String keyOf(Caller caller) {
     var key = new StringJoiner(",");
     for (KeySource part : parts) {
       key.add(escaped(part.keyOf(caller)));
@@ -23,15 +23,24 @@ final class CompoundSource extends KeySource {
     return key.toString();
   }
 
-  /** Takes the values in the rule's order, with commas between; {@code %2C} is a value's own. */
   @Override
-  public String keyFor(String value) {
-    String[] values = value.split(",", parts.size());
-    var key = new StringJoiner(",");
+  String keyFor(String written) {
+    return withEachPart(written, KeySource::keyFor);
+  }
+
+  @Override
+  String written(String stored) {
+    return withEachPart(stored, KeySource::written);
+  }
+
+  private String withEachPart(String key, BiFunction<KeySource, String, String> change) {
+    String[] values = key.split(",", parts.size());
+    var changed = new StringJoiner(",");
     for (int i = 0; i < values.length; i++) {
-      key.add(escaped(parts.get(i).keyFor(values[i].replace("%2C", ",").replace("%25", "%"))));
+      String value = values[i].replace("%2C", ",").replace("%25", "%");
+      changed.add(escaped(change.apply(parts.get(i), value)));
     }
-    return key.toString();
+    return changed.toString();
   }
 
   private static String escaped(String part) {
@@ -39,12 +48,12 @@ final class CompoundSource extends KeySource {
   }
 
   @Override
-  public boolean needsUser() {
-    return parts.stream().anyMatch(KeySource::needsUser);
+  public List<SingleSource> parts() {
+    return parts;
   }
 
   @Override
-  public List<String> pathVariables() {
-    return parts.stream().flatMap(part -> part.pathVariables().stream()).toList();
+  public String toString() {
+    return parts.stream().map(KeySource::toString).collect(Collectors.joining(","));
   }
 }

@@ -1,9 +1,9 @@
 package dev.ratelimit.internal.rule;
 
-import dev.ratelimit.algorithm.Quota;
+import org.springframework.beans.factory.BeanFactory;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.BeanFactory;
+import dev.ratelimit.algorithm.Quota;
 
 /**
  * How many permits a request takes.
@@ -21,38 +21,25 @@ public record Cost(long fixed, @Nullable Formula formula) {
     if (text.matches("\\s*\\d{1,10}\\s*") && Long.parseLong(text.strip()) <= Quota.MAX_PERMITS) {
       return new Cost(Long.parseLong(text.strip()), null);
     }
+    String accepted = RuleProperties.accepted("cost");
     if (text.matches("[-+\\d.,_\\s]+")) {
-      throw new InvalidConfigurationException(
-          where, text, "not a whole number of permits", RuleForms.of("cost"));
+      throw new InvalidConfigurationException(where, text, "not a whole number of permits", accepted);
     }
     var formula = new Formula(where, text, variables, beans);
     if (formula.isText()) {
-      throw new InvalidConfigurationException(where, text, Formula.QUOTED, RuleForms.of("cost"));
+      throw new InvalidConfigurationException(where, text, Formula.QUOTED, accepted);
     }
     return new Cost(1, formula);
   }
 
   /** A fraction is rounded up. A formula that fails, or gives less than 0, costs 1 and never 0. */
-  public long of(Formula.Variables variables) {
-    if (formula == null) {
+  long of(Formula.Variables variables) {
+    long permits = formula == null ? fixed : formula.permits(variables);
+    if (formula != null && permits < 0) {
+      formula.complain("gave no number of 0 or more");
       return fixed;
     }
-    double cost = asNumber(formula.evaluate(variables));
-    if (cost >= 0) {
-      return (long) Math.ceil(Math.min(cost, Quota.MAX_PERMITS + 1.0));
-    }
-    formula.complain("gave no number of 0 or more");
-    return fixed;
-  }
-
-  private static double asNumber(@Nullable Object value) {
-    try {
-      return value instanceof Number number
-          ? number.doubleValue()
-          : value instanceof String text ? Double.parseDouble(text) : Double.NaN;
-    } catch (NumberFormatException e) {
-      return Double.NaN;
-    }
+    return permits;
   }
 
   @Override

@@ -1,5 +1,7 @@
 package dev.ratelimit.internal.rule;
 
+import org.springframework.util.ObjectUtils;
+
 import dev.ratelimit.internal.ThrottledLog;
 import java.util.Arrays;
 import java.util.List;
@@ -38,20 +40,13 @@ public final class Formula {
   }
 
   private static final ThrottledLog log = new ThrottledLog(Formula.class);
-  private static final String SERVLET_REQUEST = "jakarta.servlet.http.HttpServletRequest";
   private static final Pattern LITERAL = Pattern.compile("('[^']*')+|(\"[^\"]*\")+");
   private static final Pattern READS_USER =
       Pattern.compile("(?i)principal|remoteUser|userInRole|authType|attribute|security|@\\w");
 
-  /** The one variable of a rule's own expressions. */
-  public static final Map<String, Class<?>> REQUEST =
-      Map.of(
-          "request",
-          ClassUtils.isPresent(SERVLET_REQUEST, null)
-              ? ClassUtils.resolveClassName(SERVLET_REQUEST, null)
-              : Object.class);
+  private static final double MORE_THAN_ANY_LIMIT = 2e15;
 
-  static final String QUOTED = "this is text; only YAML takes quotes around an expression";
+static final String QUOTED = "this is text; only YAML takes quotes around an expression";
 
   private final String where;
   private final Map<String, Class<?>> variables;
@@ -149,8 +144,37 @@ public final class Formula {
     }
   }
 
+  /** The value as a key, or null if there is none. */
+  @Nullable String keyText(Variables values) {
+    Object value = evaluate(values);
+    String text = value == null ? "" : value.toString();
+    // Text that only tells instances apart would give every call a quota of its own.
+    if (value != null && text.indexOf('@') > 0 && text.equals(ObjectUtils.identityToString(value))) {
+      throw new IllegalStateException(
+          "%s = %s is a %s, which has no toString(). Use one of its fields"
+              .formatted(where, this, value.getClass().getSimpleName()));
+    }
+    return text.isBlank() ? null : text;
+  }
+
+  /** The value as permits, rounded up; or -1 if it is no number of 0 or more. */
+  public long permits(Variables values) {
+    double permits = asNumber(evaluate(values));
+    return permits >= 0 ? (long) Math.ceil(Math.min(permits, MORE_THAN_ANY_LIMIT)) : -1;
+  }
+
+  private static double asNumber(@Nullable Object value) {
+    try {
+      return value instanceof Number number
+          ? number.doubleValue()
+          : value instanceof String text ? Double.parseDouble(text) : Double.NaN;
+    } catch (NumberFormatException e) {
+      return Double.NaN;
+    }
+  }
+
   /** Logs, at most once a minute, that the value was of no use. */
-  void complain(String problem) {
+  public void complain(String problem) {
     log.warn(where + " " + problem + ", so its default applies");
   }
 

@@ -66,4 +66,15 @@ public final class LiveRules {
   public synchronized void replace(RuleSet rules) {
     current = new Snapshot(rules, derivations.stream().map(each -> each.apply(rules)).toArray());
   }
+
+  /** The rule in force under that name, for the API. */
+  public Rule named(String name) {
+    RuleSet known = current.rules;
+    Rule rule = known.find(name);
+    if (rule == null) {
+      throw new IllegalArgumentException(
+          "There is no rate limit rule '" + name + "'. The rules are " + known.names());
+    }
+    return rule;
+  }
 }

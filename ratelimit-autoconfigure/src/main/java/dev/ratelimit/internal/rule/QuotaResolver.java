@@ -51,7 +51,9 @@ public final class QuotaResolver {
   /** Null where the tiers are roles. */
   private final @Nullable SingleSource tierBy;
 
-  private final boolean keyIsTier;
+  /** The rule's key, if its value names the tier. */
+private final @Nullable SingleSource tierKey;
+
   private final Naming naming;
 
   QuotaResolver(
@@ -61,7 +63,7 @@ public final class QuotaResolver {
       @Nullable Supplier<LimitResolver> resolver,
       List<Tier> tiers,
       @Nullable SingleSource tierBy,
-      boolean keyIsTier,
+      @Nullable SingleSource tierKey,
       Naming naming) {
     this.rule = rule;
     this.base = base;
@@ -69,7 +71,7 @@ public final class QuotaResolver {
     this.resolver = resolver;
     this.tiers = tiers.stream().sorted(Comparator.comparingLong(Tier::limit).reversed()).toList();
     this.tierBy = tierBy;
-    this.keyIsTier = keyIsTier;
+    this.tierKey = tierKey;
     this.naming = naming;
   }
 
@@ -79,23 +81,32 @@ public final class QuotaResolver {
   }
 
   /** The key's quota, or null if it is unlimited. */
-  public @Nullable Quota quotaOf(String key, @Nullable Caller caller) {
+  @Nullable Quota quotaOf(Key key, @Nullable Caller caller) {
     return resolver == null && tiers.isEmpty() ? base : resolve(key, tierOf(key, caller));
   }
 
   /** The same for a caller whose tier is known by name. */
-  public @Nullable Quota quotaInTier(String key, String tier) {
+  @Nullable Quota quotaInTier(Key key, String tier) {
     return resolve(key, named(tier));
   }
 
-  private @Nullable Quota resolve(String key, @Nullable Tier tier) {
+  /**
+   * The rule's quota with another limit, or null if that is unlimited.
+   *
+   * @throws IllegalArgumentException if the limit is out of range
+   */
+  public @Nullable Quota quotaOf(Limit limit) {
+    long burst = hasBurst ? limit.burst() : limit.permits();
+    return limit.equals(Limit.UNLIMITED)
+        ? null
+        : new Quota(limit.permits(), base.windowMillis(), burst, base.maxWaitMillis());
+  }
+
+  private @Nullable Quota resolve(Key key, @Nullable Tier tier) {
     try {
-      Limit own = resolver == null ? null : resolver.get().resolve(rule, KeySource.readable(key));
+      Limit own = resolver == null ? null : resolver.get().resolve(rule, key.written());
       if (own != null) {
-        long burst = hasBurst ? own.burst() : own.permits();
-        return own.equals(Limit.UNLIMITED)
-            ? null
-            : new Quota(own.permits(), base.windowMillis(), burst, base.maxWaitMillis());
+        return quotaOf(own);
       }
     } catch (RuntimeException e) {
       log.warn(
@@ -105,9 +116,12 @@ public final class QuotaResolver {
     return tier != null ? tier.quota() : base;
   }
 
-  private @Nullable Tier tierOf(String key, @Nullable Caller caller) {
+  private @Nullable Tier tierOf(Key key, @Nullable Caller caller) {
+    if (key.source().equals(tierKey)) {
+      return named(key.written());
+    }
     if (caller == null) {
-      return keyIsTier ? named(SingleSource.tierOfKey(key)) : null;
+      return null;
     }
     if (tierBy != null) {
       return named(tierBy.tierOf(caller));
@@ -123,8 +137,7 @@ public final class QuotaResolver {
   /** Punctuation counts here: the user "a.b" is not the user "ab". */
   private @Nullable Tier named(@Nullable String name) {
     for (Tier tier : tiers) {
-      if (naming == Naming.GROUPS
-          ? tier.name().equalsIgnoreCase(name) || tier.upperCaseName().equalsIgnoreCase(name)
+      if (naming == Naming.GROUPS || (tierKey != null && tierKey.ignoresCase()) ? tier.name().equalsIgnoreCase(name) || tier.upperCaseName().equalsIgnoreCase(name)
           : tier.name().equals(name)) {
         return tier;
       }
@@ -132,9 +145,7 @@ public final class QuotaResolver {
     return null;
   }
 
-  List<String> pathVariables() {
-    return tierBy == null ? List.of() : tierBy.pathVariables();
-  }
+  @Nullable SingleSource tierSource() { return tierBy; }
 
   boolean needsUser() {
     return !tiers.isEmpty() && (tierBy == null || tierBy.needsUser());

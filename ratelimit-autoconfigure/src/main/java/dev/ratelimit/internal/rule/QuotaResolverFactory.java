@@ -1,5 +1,7 @@
 package dev.ratelimit.internal.rule;
 
+import java.util.Set;
+
 import dev.ratelimit.LimitResolver;
 import dev.ratelimit.algorithm.Algorithm;
 import dev.ratelimit.algorithm.Quota;
@@ -17,7 +19,7 @@ import org.springframework.util.function.SingletonSupplier;
 /** Checks the numbers of a rule and of its tiers. */
 final class QuotaResolverFactory {
 
-  private static final Duration DEFAULT_MAX_WAIT = Duration.ofSeconds(5);
+  
 
   private final KeySources keySources;
   private final @Nullable Supplier<LimitResolver> resolver;
@@ -32,15 +34,11 @@ final class QuotaResolverFactory {
             : SingletonSupplier.of(() -> beans.getBean(LimitResolver.class))::obtain;
   }
 
-  QuotaResolver create(RuleText text, RuleDefinition rule, Algorithm algorithm, KeySource key) {
-    if (rule.limit() == null || rule.window() == null) {
-      throw text.mistake(rule.limit() == null ? "limit" : "window", "missing");
+  QuotaResolver create(
+      RuleText text, RuleDefinition rule, Algorithm algorithm, KeySource key, long window, long maxWait) {
+    if (rule.limit() == null) {
+      throw text.mistake("limit", "missing");
     }
-    text.require(
-        rule.maxWait() == null || algorithm.paces(), "max-wait", "this algorithm does not pace");
-    long window = millis(text, "window", rule.window(), 1);
-    long maxWait =
-        millis(text, "max-wait", Objects.requireNonNullElse(rule.maxWait(), DEFAULT_MAX_WAIT), 0);
     var numbers = new Numbers(text, algorithm, window, maxWait);
 
     List<QuotaResolver.Tier> tiers = new ArrayList<>();
@@ -49,7 +47,7 @@ final class QuotaResolverFactory {
     text.require(tierBy != null || tiers.isEmpty(), "tier-by", "missing, though there are tiers");
     text.require(tierBy == null || !tiers.isEmpty(), "tier-by", "there are no tiers");
     SingleSource source = tierBy == null ? null : tierSource(text, tierBy);
-    text.require(source == null || source.globalKey() == null, "tier-by", "global names no tier");
+    text.require(source == null || !source.isGlobal(), "tier-by", "global names no tier");
     return new QuotaResolver(
         text.name(),
         numbers.of("", rule.limit(), rule.burst()),
@@ -57,42 +55,30 @@ final class QuotaResolverFactory {
         resolver,
         tiers,
         source,
-        source != null && source.toString().equals(key.toString()),
-        source == null ? QuotaResolver.Naming.GROUPS : naming(source.toString(), key));
+        source != null && source.readsAs(key) ? key.parts().get(0) : null,
+        source == null ? QuotaResolver.Naming.GROUPS : naming(source, key));
   }
 
-  private QuotaResolver.Naming naming(String tierBy, KeySource key) {
+  private QuotaResolver.Naming naming(SingleSource tierBy, KeySource key) {
     boolean namesCallers =
-        Stream.concat(
-                Stream.of("client-id", "header:" + keySources.clientIdHeader()),
-                Stream.of(key.toString().split(",", -1)))
-            .anyMatch(tierBy::equalsIgnoreCase);
+        tierBy.is(SingleSource.Kind.CLIENT_ID)
+            || (tierBy.is(SingleSource.Kind.HEADER)
+                && tierBy.name().equalsIgnoreCase(keySources.clientIdHeader()))
+            || key.parts().stream().anyMatch(tierBy::isSameValue);
     if (!namesCallers) {
       return QuotaResolver.Naming.GROUPS;
     }
-    return tierBy.matches("client-id|(header|param|cookie):.*")
-        ? QuotaResolver.Naming.SECRETS
-        : QuotaResolver.Naming.CALLERS;
+    return tierBy.kind().mayBeSecret() ? QuotaResolver.Naming.SECRETS : QuotaResolver.Naming.CALLERS;
   }
 
   private @Nullable SingleSource tierSource(RuleText text, String spec) {
     try {
       return Names.canonical(spec).equals("role")
           ? null
-          : keySources.single(text.origin() + "tier-by", text.name(), spec);
+          : keySources.single(text.origin() + "tier-by", text.name(), spec, Set.of());
     } catch (InvalidConfigurationException e) {
       throw text.mistake("tier-by", "not a key source, or no KeyResolver bean has that name");
     }
-  }
-
-  static long millis(RuleText text, String property, Duration time, long least) {
-    text.require(
-        time.compareTo(Duration.ofMillis(least)) >= 0
-            && time.compareTo(Duration.ofMillis(Quota.MAX_WINDOW_MILLIS)) <= 0,
-        property,
-        "out of range");
-    text.require(time.toNanos() % 1_000_000 == 0, property, "finer than a millisecond");
-    return time.toMillis();
   }
 
   private record Numbers(RuleText text, Algorithm algorithm, long window, long maxWait) {

@@ -1,23 +1,34 @@
 package dev.ratelimit.internal.rule;
 
+import dev.ratelimit.algorithm.Algorithm;
 import dev.ratelimit.store.Keyspace;
-import dev.ratelimit.store.RateLimitStore;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import dev.ratelimit.store.RateLimitStore;
+import java.util.stream.Stream;
 
-/** One validated limit, ready to be charged. */
+/**
+ * One validated limit, ready to be charged.
+ *
+ * @param text the properties as they were written
+ * @param maxWaitMillis how long a caller waits for permits; a pace's own bound is in its quota
+ * @param actualCost what the request really cost, asked when the response is complete
+ * @param kept where only some requests count, a second count of those that have ended and do
+ */
 public record Rule(
-    String name,
+    RuleText text,
     String algorithmName,
     Keyspace keyspace,
     KeySource key,
     QuotaResolver limits,
     Cost cost,
+    @Nullable Formula actualCost,
+    long maxWaitMillis,
     Scope scope,
     Count count,
+    @Nullable Keyspace kept,
     Mode mode,
-    @Nullable BlockFor blocking,
+    @Nullable BlockFor blockFor,
     FailurePolicy failurePolicy,
     Placement placement,
     Tally tally) {
@@ -31,8 +42,16 @@ public record Rule(
    */
   public record Placement(RateLimitStore store, String name, boolean local) {}
 
+  public String name() {
+    return text.name();
+  }
+
   public RateLimitStore store() {
     return placement.store();
+  }
+
+  public Algorithm algorithm() {
+    return keyspace.algorithm();
   }
 
   public long windowMillis() {
@@ -41,6 +60,11 @@ public record Rule(
 
   public boolean isShadow() {
     return mode == Mode.SHADOW;
+  }
+
+  /** Whether a cost above the estimate can be charged afterwards. */
+  public boolean takesDebt() {
+    return algorithm().takesDebt() && store().forces();
   }
 
   /** Whether the rule must wait until the request is authenticated. */
@@ -62,24 +86,11 @@ public record Rule(
     return scope.when() != null && scope.when().needsUser() ? "when" : null;
   }
 
-  /** The path variables that the key and the tier are read from. */
-  public List<String> pathVariables() {
-    return Stream.concat(key.pathVariables().stream(), limits.pathVariables().stream()).toList();
-  }
-
-  /** The key for a value given to the API or the actuator. */
-  public String keyFor(@Nullable String value) {
-    String given = value != null ? key.keyFor(value) : key.globalKey();
-    if (given == null) {
-      throw new IllegalArgumentException("Rule '" + name + "' needs a key: a value of " + key);
-    }
-    return given;
-  }
-
-  /** The cost of a request, or outside one the rule's fixed cost. */
-  public long costOf(@Nullable Caller caller) {
-    return caller == null || cost.formula() == null
-        ? cost.fixed()
-        : cost.of(variable -> caller.request());
+  /** The names of the values of one kind that the key and the tier are read from. */
+  public List<String> reads(SingleSource.Kind kind) {
+    return Stream.concat(key.parts().stream(), Stream.ofNullable(limits.tierSource()))
+        .filter(source -> source.is(kind))
+        .map(SingleSource::name)
+        .toList();
   }
 }

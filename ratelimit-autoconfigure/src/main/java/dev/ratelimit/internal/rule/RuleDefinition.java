@@ -1,64 +1,50 @@
 package dev.ratelimit.internal.rule;
 
-import java.time.Duration;
-import java.time.temporal.ChronoUnit;
-import java.util.List;
+import org.springframework.boot.context.properties.bind.DefaultValue;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.springframework.boot.context.properties.bind.DefaultValue;
-import org.springframework.boot.convert.DurationUnit;
+
+import java.util.List;
 
 /**
- * A rule as it is written. Null means not set.
- *
- * @param name Name of the rule, where rules are written as a list.
- * @param limit Permits per window, 0 to 1,000,000,000. 0 refuses everything.
- * @param window Length of the window, 1ms to 366d. A bare number is seconds.
- * @param algorithm Built-in algorithm, or the name of an algorithm bean.
- * @param burst Capacity of a token bucket, or queue size of a leaky bucket. The limit by default.
- * @param maxWait Longest that a leaky bucket holds a request. 5s by default.
- * @param key Key source; several make a compound key. ip-address by default.
- * @param paths Path patterns that the filter limits.
- * @param excludePaths Path patterns that are left out.
- * @param methods HTTP methods that the filter limits. All by default.
- * @param store Store of this rule, if not the application's.
- * @param failurePolicy What happens when the store fails.
- * @param cost Permits per request, as a number or a SpEL expression over #request. 1 by default.
- * @param when SpEL condition over #request under which the rule applies.
- * @param count Which requests count. All by default.
- * @param blockFor How long a key is refused once it is over the limit.
- * @param mode Whether to enforce the rule, or only count and report.
- * @param tierBy Key source that names the caller's tier, or "role".
- * @param tiers Limits by tier.
- * @param lease Most permits to take from Redis at once and spend locally.
+ * The table of a rule's properties: their names, types, defaults and accepted forms. Reading,
+ * binding, error messages and the rule's summary all follow from it. Null means not set.
  */
 public record RuleDefinition(
-    @Nullable String name,
-    @Nullable Long limit,
-    @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration window,
-    @Nullable String algorithm,
-    @Nullable Long burst,
-    @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration maxWait,
-    @DefaultValue("ip-address") List<String> key,
-    @DefaultValue List<String> paths,
-    @DefaultValue List<String> excludePaths,
-    @DefaultValue List<String> methods,
-    @Nullable StoreType store,
-    @Nullable FailurePolicy failurePolicy,
-    @Nullable String cost,
-    @Nullable String when,
-    @DefaultValue("all") Count count,
-    @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration blockFor,
-    @DefaultValue("enforce") Mode mode,
-    @Nullable String tierBy,
-    @DefaultValue Map<String, Tier> tiers,
-    @Nullable Long lease) {
+    @Accepts("letters, digits, '-', '_' and '.', different for each rule") @Nullable String name,
+    @Accepts("a whole number from 0 to 1000000000; for a calendar window, to 10^15") @Nullable Long limit,
+    @Accepts("1ms" + TIME + "; or day, week, month or year") @Nullable String window,
+    @Accepts("with a calendar window, a zone such as Europe/Berlin") @Nullable String timeZone,
+    @Accepts("a built-in algorithm or the name of an Algorithm bean") @Nullable String algorithm,
+    @Accepts(PERMITS + ", with token-bucket or leaky-bucket") @Nullable Long burst,
+    @Accepts("0" + TIME) @Nullable String maxWait,
+    @Accepts(KeySources.FORMS) @DefaultValue List<String> key,
+    @Accepts("true or false") @Nullable Boolean ignoreCase,
+    @Accepts(PATTERNS) @DefaultValue List<String> paths,
+    @Accepts(PATTERNS + ", beside paths") @DefaultValue List<String> excludePaths,
+    @Accepts("HTTP methods such as GET or POST, beside paths") @DefaultValue List<String> methods,
+    @Accepts("host, host:port or *.domain, with no scheme or path") @DefaultValue List<String> hosts,
+    @Accepts("memory, redis or jdbc") @Nullable StoreType store,
+    @Accepts("open, closed or local") @Nullable FailurePolicy failurePolicy,
+    @Accepts("a whole number from 0 to 1000000000, or a SpEL expression" + QUOTED) @Nullable String cost,
+    @Accepts("a SpEL expression over #request and #response" + QUOTED) @Nullable String actualCost,
+    @Accepts("a SpEL condition over #request" + QUOTED) @Nullable String when,
+    @Accepts("all, failures, successes or failed-logins; only all with leaky-bucket or concurrency") @DefaultValue("all") Count count,
+    @Accepts("1ms" + TIME) @Nullable String blockFor,
+    @Accepts("enforce or shadow") @DefaultValue("enforce") Mode mode,
+    @Accepts("beside tiers, role or one of " + KeySources.FORMS) @Nullable String tierBy,
+    @Accepts(TIERS) @DefaultValue Map<String, Tier> tiers,
+    @Accepts(PERMITS + ", without leaky-bucket, concurrency or block-for") @Nullable Long lease) {
 
-  /**
-   * One tier of a rule.
-   *
-   * @param limit Permits per window, or "unlimited".
-   * @param burst Capacity or queue size. The tier's limit by default.
-   */
+  private static final String PERMITS = "a whole number from 1 to 1000000000";
+  private static final String TIME =
+      " to 366d, as one whole number with ms, s, m, h or d; a bare number is seconds";
+  private static final String PATTERNS = "path patterns that start with a slash, such as /api/**";
+  private static final String QUOTED = " (in YAML, quoted)";
+  private static final String TIERS =
+      "tiers.NAME.limit, a whole number from 0 to 1000000000 or unlimited; and with a bucket"
+          + " tiers.NAME.burst, " + PERMITS;
+
+  /** One tier of a rule. Its limit may be "unlimited". */
   public record Tier(@Nullable String limit, @Nullable Long burst) {}
 }

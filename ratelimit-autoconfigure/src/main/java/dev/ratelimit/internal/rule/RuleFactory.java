@@ -1,5 +1,7 @@
 package dev.ratelimit.internal.rule;
 
+import dev.ratelimit.algorithm.Algorithm;
+
 import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.internal.Names;
 import dev.ratelimit.store.Keyspace;
@@ -22,10 +24,11 @@ public final class RuleFactory {
    */
   public record Defaults(String algorithm, FailurePolicy failurePolicy) {}
 
-  private static final Set<String> HTTP_METHODS =
-      Set.of(
-          "GET HEAD POST PUT PATCH DELETE OPTIONS TRACE CONNECT QUERY COPY LOCK MKCOL MOVE PROPFIND PROPPATCH REPORT SEARCH UNLOCK"
-              .split(" "));
+  private static final String PACED_MAX_WAIT = "5s";
+  private static final String IN_FLIGHT_WINDOW = "30s";
+
+  /** A shorter one could pass between two renewals. */
+  private static final long MIN_IN_FLIGHT_WINDOW_MILLIS = 1000;
 
   private final Defaults defaults;
   private final Algorithms algorithms;
@@ -68,36 +71,67 @@ public final class RuleFactory {
       throw text.mistake("name", text.name(), "not a possible name");
     }
     RuleDefinition rule = text.bind();
-    Algorithms.Named algorithm =
+    Algorithms.Named named =
         algorithm(text, rule, Objects.requireNonNullElse(rule.algorithm(), defaults.algorithm()));
-    KeySource key =
-        givenKey != null
-            ? KeySources.given(givenKey)
-            : keySources.parse(text.origin() + "key", text.name(), rule.key());
-    QuotaResolver quotas = limits.create(text, rule, algorithm.algorithm(), key);
-    long window = quotas.base().windowMillis();
-    boolean paces = algorithm.algorithm().paces();
-    text.require(
-        !paces || rule.count() == Count.ALL,
-        "count",
-        "a paced request has used its slot by the time that its outcome is known");
-    return new Rule(
-        text.name(),
-        algorithm.name(),
-        algorithm.keyspace(id, window),
-        key,
-        quotas,
-        cost(text, rule),
-        scope(text, rule),
-        rule.count(),
-        rule.mode(),
-        blocking(text, rule, id, algorithm.keyspace(id + "#settled", window)),
-        Objects.requireNonNullElse(rule.failurePolicy(), defaults.failurePolicy()),
-        placements.place(
-            rule.store() == null ? Placements.SETTING : text.origin() + "store",
-            rule.store(),
-            lease(text, rule, paces)),
-        tallies.apply(text.name()));
+    Algorithm algorithm = named.algorithm();
+    long window = window(text, rule, algorithm);
+    long maxWait = maxWait(text, rule, algorithm);
+    KeySource key = givenKey != null ? keySources.given(givenKey) : key(text, rule);
+    boolean countsKept =
+        rule.count().expectsRefunds() || (rule.count() != Count.ALL && rule.blockFor() != null);
+    var created =
+        new Rule(
+            text,
+            named.name(),
+            named.keyspace(id, window),
+            key,
+            limits.create(text, rule, algorithm, key, window, algorithm.paces() ? maxWait : 0),
+            cost(text, rule),
+            text.formula("actual-cost", rule.actualCost(), keySources.stack().responseVariables(), keySources.beans()),
+            algorithm.paces() ? 0 : maxWait,
+            ScopeFactory.create(text, rule, keySources),
+            rule.count(),
+            countsKept ? named.keyspace(id + "#settled", window) : null,
+            rule.mode(),
+            blockFor(text, rule, id),
+            Objects.requireNonNullElse(rule.failurePolicy(), defaults.failurePolicy()),
+            placements.place(
+                rule.store() == null ? Placements.SETTING : text.origin() + "store",
+                rule.store(),
+                lease(text, rule)),
+            tallies.apply(text.name()));
+    RuleConflicts.reject(created, rule);
+    return created;
+  }
+
+  private static long window(RuleText text, RuleDefinition rule, Algorithm algorithm) {
+    if (algorithm.holdsInFlight()) {
+      String window = Objects.requireNonNullElse(rule.window(), IN_FLIGHT_WINDOW);
+      long millis = text.millis("window", window, 1);
+      text.require(millis >= MIN_IN_FLIGHT_WINDOW_MILLIS, "window", "permits in flight need at least 1s");
+      return millis;
+    }
+    if (rule.window() == null) {
+      throw text.mistake("window", "missing");
+    }
+    return text.millis("window", rule.window(), 1);
+  }
+
+  private static long maxWait(RuleText text, RuleDefinition rule, Algorithm algorithm) {
+    String otherwise = algorithm.paces() || !rule.hosts().isEmpty() ? PACED_MAX_WAIT : "0";
+    return text.millis("max-wait", Objects.requireNonNullElse(rule.maxWait(), otherwise), 0);
+  }
+
+  private KeySource key(RuleText text, RuleDefinition rule) {
+    List<String> specs =
+        !rule.key().isEmpty() ? rule.key() : List.of(rule.hosts().isEmpty() ? "ip-address" : "global");
+    Set<SingleSource.Kind> ignoresCase;
+    if (rule.ignoreCase() != null) {
+      ignoresCase = rule.ignoreCase() ? Set.of(SingleSource.Kind.values()) : Set.of();
+    } else {
+      ignoresCase = rule.count() == Count.FAILED_LOGINS ? Set.of(SingleSource.Kind.PARAM) : Set.of();
+    }
+    return keySources.parse(text.origin() + "key", text.name(), specs, ignoresCase);
   }
 
   private Algorithms.Named algorithm(RuleText text, RuleDefinition rule, String name) {
@@ -116,72 +150,22 @@ public final class RuleFactory {
   private Cost cost(RuleText text, RuleDefinition rule) {
     return rule.cost() == null
         ? Cost.ONE
-        : Cost.parse(text.origin() + "cost", rule.cost(), Formula.REQUEST, keySources.beans());
+        : Cost.parse(text.origin() + "cost", rule.cost(), keySources.stack().requestVariables(), keySources.beans());
   }
 
-  private Scope scope(RuleText text, RuleDefinition rule) {
-    Set<String> methods = new LinkedHashSet<>();
-    for (String method : rule.methods()) {
-      methods.add(method.toUpperCase(Locale.ROOT));
-    }
-    if (methods.equals(Set.of("ALL"))) {
-      methods.clear();
-    }
-    text.require(HTTP_METHODS.containsAll(methods), "methods", "not an HTTP method");
-    if (rule.paths().isEmpty()) {
-      text.require(methods.isEmpty(), "methods", "has no effect without paths");
-      text.require(rule.excludePaths().isEmpty(), "exclude-paths", "has no effect without paths");
-    }
-    return new Scope(
-        patterns(text, "paths", rule.paths()),
-        patterns(text, "exclude-paths", rule.excludePaths()),
-        methods,
-        condition(text, rule.when()));
-  }
-
-  private @Nullable Formula condition(RuleText text, @Nullable String when) {
-    if (when == null) {
-      return null;
-    }
-    var condition = new Formula(text.origin() + "when", when, Formula.REQUEST, keySources.beans());
-    text.require(!condition.isText(), "when", Formula.QUOTED);
-    return condition;
-  }
-
-  private static List<String> patterns(RuleText text, String property, List<String> patterns) {
-    for (String pattern : patterns) {
-      if (!pattern.startsWith("/")) {
-        throw text.mistake(property, pattern, "does not start with a slash");
-      }
-      if (pattern.matches("(?s).*[\\s,;|]/.*")) {
-        throw text.mistake(property, pattern, "looks like several paths; write them as a list");
-      }
-      if (pattern.replaceAll("\\{.*}", "").matches("(?s).*(#|\\?.*=).*")) {
-        throw text.mistake(property, pattern, "a query or a comment is no part of a path");
-      }
-    }
-    return patterns;
-  }
-
-  private @Nullable BlockFor blocking(
-      RuleText text, RuleDefinition rule, String id, Keyspace settled) {
+  private @Nullable BlockFor blockFor(RuleText text, RuleDefinition rule, String id) {
     if (rule.blockFor() == null) {
       return null;
     }
-    long millis = QuotaResolverFactory.millis(text, "block-for", rule.blockFor(), 1);
-    return new BlockFor(
-        algorithm(text, rule, "sliding-window").keyspace(id + "#block", millis),
-        Quota.of(1, millis),
-        rule.count() == Count.ALL ? null : settled);
+    long millis = text.millis("block-for", rule.blockFor(), 1);
+    return new BlockFor(algorithm(text, rule, "sliding-window").keyspace(id + "#block", millis), millis);
   }
 
-  private static long lease(RuleText text, RuleDefinition rule, boolean paces) {
+  private static long lease(RuleText text, RuleDefinition rule) {
     if (rule.lease() == null) {
       return 0;
     }
     text.require(rule.lease() >= 1 && rule.lease() <= Quota.MAX_PERMITS, "lease", "out of range");
-    text.require(!paces, "lease", "a pace is kept across instances, so it cannot be leased");
-    text.require(rule.blockFor() == null, "lease", "block-for has to ask Redis on every request");
     return rule.lease();
   }
 }

@@ -22,7 +22,7 @@ public final class RuleSummary {
     Quota quota = rule.limits().base();
     Algorithm algorithm = rule.keyspace().algorithm();
     Scope scope = rule.scope();
-    BlockFor blocking = rule.blocking();
+    BlockFor blockFor = rule.blockFor();
     Map<String, @Nullable Object> all = new LinkedHashMap<>();
     all.put("name", rule.name());
     all.put("limit", quota.limit());
@@ -30,19 +30,28 @@ public final class RuleSummary {
     all.put("key", rule.key().toString());
     all.put("algorithm", rule.algorithmName());
     all.put("burst", algorithm.hasBurst() ? quota.burst() : null);
-    all.put("max-wait", algorithm.paces() ? time(quota.maxWaitMillis()) : null);
+    long maxWait = Math.max(quota.maxWaitMillis(), rule.maxWaitMillis());
+all.put("max-wait", algorithm.paces() || maxWait > 0 ? time(maxWait) : null);
+all.put("hosts", unlessEmpty(scope.hosts()));
     all.put("paths", unlessEmpty(scope.paths()));
     all.put("exclude-paths", unlessEmpty(scope.excludePaths()));
     all.put("methods", unlessEmpty(scope.methods()));
     all.put("when", scope.when() == null ? null : scope.when().toString());
     all.put("cost", rule.cost().equals(Cost.ONE) ? null : rule.cost().toString());
-    all.put("count", rule.count() == Count.ALL ? null : Names.of(rule.count()));
-    all.put("block-for", blocking == null ? null : time(blocking.quota().windowMillis()));
+    all.put("actual-cost", rule.actualCost() == null ? null : rule.actualCost().toString());
+all.put("count", rule.count() == Count.ALL ? null : Names.of(rule.count()));
+    all.put("block-for", blockFor == null ? null : time(blockFor.millis()));
     all.put("mode", rule.isShadow() ? Names.of(rule.mode()) : null);
     all.put("tier-by", rule.limits().tierBy());
     all.put("tiers", rule.limits().tierBy() == null ? null : rule.limits().tiers());
     all.put("store", rule.placement().name());
     all.put("failure-policy", Names.of(rule.failurePolicy()));
+    // Any other property has no default to work out and no secret to hide.
+    rule.text().properties().forEach((property, value) -> {
+      if (!all.containsKey(RuleProperties.baseOf(property))) {
+        all.put(property, value);
+      }
+    });
     Map<String, Object> set = new LinkedHashMap<>();
     all.forEach((name, value) -> set.compute(name, (key, none) -> value));
     return set;

@@ -1,5 +1,12 @@
 package dev.ratelimit.internal.rule;
 
+import org.springframework.beans.factory.BeanFactory;
+import java.time.temporal.ChronoUnit;
+import java.time.Duration;
+import org.springframework.boot.convert.DurationStyle;
+import java.util.Locale;
+import dev.ratelimit.algorithm.Quota;
+
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,23 +26,14 @@ import org.springframework.boot.context.properties.source.MapConfigurationProper
  */
 public record RuleText(String name, String origin, Map<String, String> properties) {
 
-  /** The dashed names of a rule's properties. */
-  public static Set<String> propertyNames() {
-    return Collections.unmodifiableSet(RuleForms.ACCEPTED.keySet());
-  }
-
-  /** What a property accepts. */
-  public static String formsOf(String property) {
-    return RuleForms.of(property);
-  }
-
   RuleDefinition bind() {
     Map<String, String> prefixed = new LinkedHashMap<>();
     properties.forEach(
         (property, value) -> {
           if (!value.isBlank()) {
-            prefixed.put("rule." + property, value.strip());
-          } else if (!List.of("paths", "exclude-paths", "methods").contains(property)) {
+ // An expression's commas do not make a list.
+ boolean whole = property.equals("key") && KeySources.isExpression(value);
+ prefixed.put("rule." + property + (whole ? "[0]" : ""), value.strip()); } else if (!RuleProperties.isList(property) || property.equals("key") || property.equals("hosts")) {
             throw mistake(property, "empty (in YAML, an unquoted # starts a comment)");
           }
         });
@@ -46,6 +44,39 @@ public record RuleText(String name, String origin, Map<String, String> propertie
       String property = e.getName().toString().replaceFirst("^rule\\.", "");
       throw mistake(property, "cannot be read");
     }
+  }
+
+  /** A time in milliseconds, of at least {@code least}. A bare number is seconds. */
+  public long millis(String property, String value, long least) {
+    if (property.equals("window") && value.matches("\\d+M")) {
+      throw mistake(property, value, "is that minutes or months? Write " + value.toLowerCase(Locale.ROOT)
+          + " for minutes, or month for a calendar quota");
+    }
+    Duration time;
+    try {
+      time = DurationStyle.detectAndParse(value, ChronoUnit.SECONDS);
+    } catch (IllegalArgumentException e) {
+      throw mistake(property, value, "cannot be read");
+    }
+    if (time.compareTo(Duration.ofMillis(least)) < 0
+        || time.compareTo(Duration.ofMillis(Quota.MAX_WINDOW_MILLIS)) > 0) {
+      throw mistake(property, value, "out of range");
+    }
+    if (time.toNanos() % 1_000_000 != 0) {
+      throw mistake(property, value, "finer than a millisecond");
+    }
+    return time.toMillis();
+  }
+
+  /** A property's expression over the given variables, if it has one. */
+  @Nullable Formula formula(
+      String property, @Nullable String value, Map<String, Class<?>> variables, BeanFactory beans) {
+    if (value == null) {
+      return null;
+    }
+    var formula = new Formula(origin + property, value, variables, beans);
+    require(!formula.isText(), property, Formula.QUOTED);
+    return formula;
   }
 
   /** A mistake in a property, quoting its value as it was written. */
@@ -61,7 +92,7 @@ public record RuleText(String name, String origin, Map<String, String> propertie
 
   InvalidConfigurationException mistake(String property, @Nullable Object value, String problem) {
     return new InvalidConfigurationException(
-        origin + property, value, problem, RuleForms.of(property));
+        origin + property, value, problem, RuleProperties.accepted(property));
   }
 
   void require(boolean condition, String property, String problem) {

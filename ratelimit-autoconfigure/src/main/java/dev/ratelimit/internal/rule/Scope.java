@@ -6,15 +6,22 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The requests that the filter applies a rule to.
+ * The requests that a rule applies to.
  *
  * @param paths Spring path patterns; with none, the rule serves the annotation and the API only
  * @param excludePaths patterns that are left out
  * @param methods HTTP methods in upper case; none means all
+ * @param hosts for a rule on the application's own calls, where they go, in lower case
  * @param when a further condition, which also holds for the annotation
  */
 public record Scope(
-    List<String> paths, List<String> excludePaths, Set<String> methods, @Nullable Formula when) {
+    List<String> paths, List<String> excludePaths, Set<String> methods, List<String> hosts, @Nullable Formula when) {
+
+  /** Whether the rule limits the application's own calls, and never inbound requests. */
+  public boolean isOutbound() {
+    return !hosts.isEmpty();
+  }
+
 
   /** HEAD runs GET handlers, so a GET rule covers it. Spring may read "post" as POST. */
   public boolean coversMethod(String method) {

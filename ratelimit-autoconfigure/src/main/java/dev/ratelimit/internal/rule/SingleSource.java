@@ -1,27 +1,84 @@
 package dev.ratelimit.internal.rule;
 
-import dev.ratelimit.KeyResolver;
-import dev.ratelimit.internal.ThrottledLog;
-import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
-import java.util.function.Supplier;
+import java.util.List;
+import dev.ratelimit.internal.Names;
 import org.jspecify.annotations.Nullable;
 
 /** A source that reads one value from the request. It gives keys, and also tiers. */
-class SingleSource extends KeySource {
+public class SingleSource extends KeySource {
 
-  private final Function<Caller, @Nullable String> reader;
-  private final boolean needsUser;
+  /** What is read. */
+  public enum Kind {
+    IP_ADDRESS,
+    USER_ID,
+    CLIENT_ID,
+    GLOBAL,
+    HEADER,
+    PARAM,
+    COOKIE,
+    PATH,
+    BEAN,
+    EXPRESSION;
 
-  SingleSource(String description, boolean needsUser, Function<Caller, @Nullable String> reader) {
-    super(description);
+    /** Whether such a value may be an API key or a session's id. */
+    public boolean mayBeSecret() {
+      return this == CLIENT_ID || this == HEADER || this == PARAM || this == COOKIE || this == EXPRESSION;
+    }
+  }
+
+  /**
+   * How a value is read.
+   *
+   * @param name the header, parameter, cookie, variable, bean or expression; otherwise empty
+   * @param needsUser whether the value may depend on authentication
+   */
+  record Reader(
+      Kind kind,
+      String name,
+      BooleanSupplier needsUser,
+      Function<Caller, @Nullable String> value) {}
+
+  private static final String ADDRESS_MARK = "ip:";
+
+  private final Reader reader;
+  private final Addresses addresses;
+  private final boolean ignoresCase;
+
+  SingleSource(Reader reader, Addresses addresses, boolean ignoresCase) {
     this.reader = reader;
-    this.needsUser = needsUser;
+    this.addresses = addresses;
+    this.ignoresCase = ignoresCase;
+  }
+
+  public final Kind kind() {
+    return reader.kind();
+  }
+
+  /** The header, parameter, cookie, variable, bean or expression that is read. */
+  public final String name() {
+    return reader.name();
+  }
+
+  final boolean readsUser() {
+    return reader.needsUser().getAsBoolean();
+  }
+
+  final boolean ignoresCase() {
+    return ignoresCase;
+  }
+
+  final boolean isSameValue(SingleSource other) {
+    return kind() == other.kind()
+        && (kind() == Kind.HEADER
+            ? name().equalsIgnoreCase(other.name())
+            : name().equals(other.name()));
   }
 
   /** Null if the value is missing or blank. */
-  final @Nullable String valueOf(Caller caller) {
-    String value = reader.apply(caller);
+  private @Nullable String valueOf(Caller caller) {
+    String value = reader.value().apply(caller);
     if (value == null) {
       return null;
     }
@@ -46,155 +103,149 @@ class SingleSource extends KeySource {
     return valueOf(caller);
   }
 
-  /** The name of a key's tier. Only a real user reads as {@code user:NAME}. */
-  static String tierOfKey(String key) {
-    return key.startsWith(TAG + "user:") ? key.substring(TAG.length()) : key;
-  }
-
   @Override
-  public String keyOf(Caller caller) {
+  String keyOf(Caller caller) {
     String value = valueOf(caller);
     return value != null ? own(value) : keyOfAddress(caller.address());
   }
 
   @Override
-  public boolean needsUser() {
-    return needsUser;
+  String keyFor(String written) {
+    if (written.startsWith(ADDRESS_MARK)) {
+      return keyOfAddress(addresses.keyOf(written.substring(ADDRESS_MARK.length())));
+    }
+    return own(written.startsWith("=") && looksMarked(written) ? written.substring(1) : written);
+  }
+
+  /** An own value that would read as an address or another source's gets "=" in front. */
+  @Override
+  final String written(String stored) {
+    boolean tagged = stored.startsWith(TAG);
+    if (tagged && !stored.startsWith("=", 1)) {
+      return stored.substring(1);
+    }
+    String value = tagged ? stored.substring(2) : stored;
+    return looksMarked(value) ? "=" + value : value;
+  }
+
+  private boolean looksMarked(String value) {
+    int at = 0;
+    while (value.startsWith("=", at)) {
+      at++;
+    }
+    return isMarkAt(value, at);
+  }
+
+  boolean isMarkAt(String value, int at) {
+    return value.startsWith(ADDRESS_MARK, at) || value.startsWith(BorrowedSource.MARK, at);
+  }
+
+  /** The stored key of the source's own value. */
+  String own(String value) {
+    return value.startsWith(TAG) ? TAG + "=" + folded(value) : folded(value);
+  }
+
+  final String folded(String value) {
+    return ignoresCase ? Names.caseless(value) : value;
+  }
+
+  @Override
+  public final List<SingleSource> parts() {
+    return List.of(this);
+  }
+
+  @Override
+  public final boolean is(Kind kind) {
+    return kind() == kind;
+  }
+
+  @Override
+  public final String toString() {
+    return kind() == Kind.EXPRESSION
+        ? name()
+        : Names.of(kind()) + (name().isEmpty() ? "" : ":" + name());
   }
 
   static final class Address extends SingleSource {
-
     private final Addresses addresses;
 
     Address(Addresses addresses) {
-      super("ip-address", false, Caller::address);
+      super(new Reader(Kind.IP_ADDRESS, "", () -> false, Caller::address), addresses, false);
       this.addresses = addresses;
     }
 
     @Override
-    public String keyOf(Caller caller) {
+    String keyOf(Caller caller) {
       return own(caller.address());
     }
 
     @Override
-    public String keyOfAddress(String address) {
+    String keyOfAddress(String address) {
       return own(address);
     }
 
     @Override
-    public String keyFor(String value) {
-      return own(addresses.keyOf(value));
-    }
-
-    @Override
-    public boolean isAddress() {
-      return true;
+    String keyFor(String written) {
+      return super.keyFor(addresses.keyOf(written));
     }
   }
 
   /** The user, else the API key, else the address. */
   static final class ClientId extends SingleSource {
+    private static final String USER_MARK = "user:";
 
-    private final Addresses addresses;
-
-    ClientId(String header, Addresses addresses, boolean needsUser) {
-      super("client-id", needsUser, caller -> caller.header(header));
-      this.addresses = addresses;
+    ClientId(String header, Addresses addresses, boolean needsUser, boolean ignoresCase) {
+      super(
+          new Reader(Kind.CLIENT_ID, "", () -> needsUser, caller -> caller.header(header)),
+          addresses,
+          ignoresCase);
     }
 
     @Override
     String tierOf(Caller caller) {
-      return tierOfKey(keyOf(caller));
+      return written(keyOf(caller));
     }
 
     @Override
-    public String keyOf(Caller caller) {
+    String keyOf(Caller caller) {
       String user = caller.user();
-      if (user != null) {
-        return TAG + "user:" + user;
-      }
-      String key = super.keyOf(caller);
-      // An API key must not read as a user or an address, to a LimitResolver for one.
-      return key.startsWith("user:") || key.startsWith("ip:") ? TAG + "=" + key : key;
+      return user != null ? TAG + USER_MARK + folded(user) : super.keyOf(caller);
     }
 
     @Override
-    public String keyFor(String value) {
-      if (value.startsWith("user:")) {
-        return TAG + value;
-      }
-      return value.startsWith("ip:")
-          ? keyOfAddress(addresses.keyOf(value.substring(3)))
-          : own(value);
+    String keyFor(String written) {
+      return written.startsWith(USER_MARK) ? TAG + folded(written) : super.keyFor(written);
+    }
+
+    @Override
+    boolean isMarkAt(String value, int at) {
+      return value.startsWith(USER_MARK, at) || super.isMarkAt(value, at);
+    }
+
+    @Override
+    String own(String value) {
+      String key = super.own(value);
+      return key.startsWith(USER_MARK) || key.startsWith(ADDRESS_MARK) ? TAG + "=" + key : key;
     }
   }
 
   /** Each rule's differs, so that global rules do not all meet on one shard. */
   static final class Global extends SingleSource {
-
     private final String key;
 
-    Global(String rule) {
-      super("global", false, caller -> null);
+    Global(String rule, Addresses addresses) {
+      super(new Reader(Kind.GLOBAL, "", () -> false, caller -> null), addresses, false);
       key = TAG + "global:" + rule;
     }
 
     @Override
-    public String keyOf(Caller caller) {
+    String keyOf(Caller caller) {
       return key;
     }
 
     @Override
-    public String keyFor(String value) {
+    String keyFor(String written) {
       return key;
-    }
-
-    @Override
-    public String globalKey() {
-      return key;
-    }
-  }
-
-  static final class PathVariable extends SingleSource {
-
-    private final String name;
-
-    PathVariable(String name) {
-      super("path:" + name, false, caller -> caller.pathVariable(name));
-      this.name = name;
-    }
-
-    @Override
-    public List<String> pathVariables() {
-      return List.of(name);
-    }
-  }
-
-  /** The application's resolver is fetched on first use, since it may itself need the limiter. */
-  static final class Resolver extends SingleSource {
-
-    private static final ThrottledLog log = new ThrottledLog(KeyResolver.class);
-
-    private final Supplier<KeyResolver> bean;
-
-    Resolver(String name, Supplier<KeyResolver> bean) {
-      super("bean:" + name, true, caller -> resolve(name, bean, caller));
-      this.bean = bean;
-    }
-
-    private static @Nullable String resolve(
-        String name, Supplier<KeyResolver> bean, Caller caller) {
-      try {
-        return caller.resolve(bean.get());
-      } catch (RuntimeException e) {
-        log.warn("KeyResolver '" + name + "' threw " + e.getClass() + ", so it gives no value");
-        return null;
-      }
-    }
-
-    @Override
-    public boolean needsUser() {
-      return bean.get().needsUser();
     }
   }
 }

@@ -151,7 +151,7 @@ public abstract sealed class RateLimitFilter implements Filter, Ordered {
         super.refusals.writeBody(request, response, refused.refusal());
       } finally {
         ServletInboundRequest visit = ServletInboundRequest.of(request);
-        if (visit != null && visit.ledger().awaitsOutcome()) {
+        if (visit != null && visit.reservation().awaitsEnd()) {
           boolean securedPost =
               secured && !matches.isEmpty() && request.getMethod().equalsIgnoreCase("POST");
           new Settlement(visit, response, securedPost).settleWhenDone(request, threw);

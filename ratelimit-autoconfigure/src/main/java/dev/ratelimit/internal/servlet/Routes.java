@@ -1,5 +1,7 @@
 package dev.ratelimit.internal.servlet;
 
+import dev.ratelimit.internal.rule.SingleSource;
+
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.rule.RuleSet;
@@ -42,18 +44,19 @@ public final class Routes {
   /** Compiles the rules' patterns, and rejects those that are wrong. */
   public Routes(RuleSet rules) {
     for (Rule rule : rules.all()) {
+if (rule.scope().isOutbound()) { continue; }
       List<PathPattern> excluded =
           rule.scope().excludePaths().stream()
               .map(pattern -> parse(rule, "exclude-paths", pattern))
               .toList();
       for (String pattern : rule.scope().paths()) {
-        for (String variable : rule.pathVariables()) {
+        for (String variable : rule.reads(SingleSource.Kind.PATH)) {
           if (!pattern.matches(".*\\{\\*?" + Pattern.quote(variable) + "[:}].*")) {
             throw mistake(rule, "paths", pattern, "has no {" + variable + "} for path:" + variable);
           }
         }
         var match = new Match(rule, rule.needsUser(), Map.of());
-        boolean readsVariables = !rule.pathVariables().isEmpty();
+        boolean readsVariables = !rule.reads(SingleSource.Kind.PATH).isEmpty();
         nodeOf(pattern)
             .routes
             .add(new Route(match, parse(rule, "paths", pattern), excluded, readsVariables));

@@ -1,9 +1,11 @@
 package dev.ratelimit.internal.servlet;
 
+import dev.ratelimit.internal.rule.Claim;
+import dev.ratelimit.internal.engine.Verdict;
+
 import dev.ratelimit.KeyResolver;
 import dev.ratelimit.Refusal;
 import dev.ratelimit.RuleDecision;
-import dev.ratelimit.internal.engine.Claim;
 import dev.ratelimit.internal.engine.CallReservation;
 import dev.ratelimit.internal.engine.InboundRequest;
 import dev.ratelimit.internal.rule.Rule;
@@ -33,7 +35,7 @@ final class ServletInboundRequest implements InboundRequest {
 
   private final ServletInboundRequests visits;
   private final LiveRules.Snapshot rules;
-  private final CallReservation ledger;
+  private final CallReservation reservation;
   private final List<RuleDecision> shown = new ArrayList<>(4);
 
   private HttpServletRequest request;
@@ -49,10 +51,10 @@ final class ServletInboundRequest implements InboundRequest {
   /** How the request is going, for the rules that count by outcome. */
   final Progress progress = new Progress();
 
-  ServletInboundRequest(ServletInboundRequests visits, LiveRules.Snapshot rules, CallReservation ledger, HttpServletRequest request) {
+  ServletInboundRequest(ServletInboundRequests visits, LiveRules.Snapshot rules, CallReservation reservation, HttpServletRequest request) {
     this.visits = visits;
     this.rules = rules;
-    this.ledger = ledger;
+    this.reservation = reservation;
     this.request = request;
     request.setAttribute(ATTRIBUTE, this);
   }
@@ -85,23 +87,21 @@ final class ServletInboundRequest implements InboundRequest {
   /** Charges the matching rules of one of the filter's two places. */
   @Nullable Refusal chargePathRules(boolean authenticated) {
     List<Claim> claims = new ArrayList<>(matches.size());
+    boolean moreFollow = false;
     for (Routes.Match match : matches) {
       Rule rule = match.rule();
+      moreFollow |= match.needsUser() && !authenticated;
       if (match.needsUser() == authenticated && rule.scope().holdsFor(this)) {
         patternVariables = match.pathVariables();
-        String key = rule.key().keyOf(this);
-        claims.add(new Claim(rule, key, rule.limits().quotaOf(key, this), rule.costOf(this)));
+        claims.add(visits.claims().ofRequest(rule, this));
       }
     }
     patternVariables = null;
-    if (claims.isEmpty()) {
-      return null;
+    Verdict verdict = (moreFollow ? reservation.chargeEarly(claims) : reservation.charge(claims)).join();
+    if (verdict.refusal() == null) {
+      show(verdict.standings());
     }
-    Refusal refusal = ledger.charge(claims);
-    if (refusal == null) {
-      show(ledger.standings());
-    }
-    return refusal;
+    return verdict.refusal();
   }
 
   @Override
@@ -110,8 +110,8 @@ final class ServletInboundRequest implements InboundRequest {
   }
 
   @Override
-  public CallReservation ledger() {
-    return ledger;
+  public CallReservation reservation() {
+    return reservation;
   }
 
   @Override
@@ -130,7 +130,7 @@ final class ServletInboundRequest implements InboundRequest {
     }
     if (request.getDispatcherType() != DispatcherType.REQUEST) {
       // Reached by a forward, so another handler has already run.
-      ledger.handlerStarted();
+      reservation.workStarted();
     }
     enteredHandler = handler;
     return true;
@@ -206,8 +206,7 @@ final class ServletInboundRequest implements InboundRequest {
   }
 
   @Override
-  public @Nullable String resolve(KeyResolver resolver) {
-    return resolver.resolve(request);
+  public @Nullable String resolve(Object resolver) { return ((KeyResolver) resolver).resolve(request);
   }
 
   @Override

@@ -1,5 +1,8 @@
 package dev.ratelimit.internal.servlet;
 
+import dev.ratelimit.internal.rule.Claims;
+import dev.ratelimit.internal.engine.Engine;
+
 import dev.ratelimit.internal.engine.Limiter;
 import dev.ratelimit.internal.engine.InboundRequest;
 import dev.ratelimit.internal.rule.Addresses;
@@ -13,7 +16,8 @@ import org.springframework.web.context.request.ServletRequestAttributes;
  * Opens and finds visits.
  *
  * @param rules the rules in force
- * @param limiter the source of ledgers
+ * @param engine decides
+ * @param claims turns rules into claims
  * @param clients finds a request's address
  * @param addresses turns an address into a client
  * @param headers writes the quota headers
@@ -21,7 +25,7 @@ import org.springframework.web.context.request.ServletRequestAttributes;
  */
 public record ServletInboundRequests(
     LiveRules rules,
-    Limiter limiter,
+    Engine engine, Claims claims,
     ClientAddresses clients,
     Addresses addresses,
     QuotaHeaders headers,
@@ -29,7 +33,7 @@ public record ServletInboundRequests(
     implements InboundRequest.Finder {
 
   ServletInboundRequest open(HttpServletRequest request, LiveRules.Snapshot snapshot) {
-    return new ServletInboundRequest(this, snapshot, limiter.newLedger(true), request);
+    return new ServletInboundRequest(this, snapshot, engine.open(true), request);
   }
 
   @Override

@@ -1,5 +1,7 @@
 package dev.ratelimit.internal.servlet;
 
+import dev.ratelimit.internal.engine.Ending;
+
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
 import jakarta.servlet.http.HttpServletRequest;
@@ -21,7 +23,8 @@ record Settlement(ServletInboundRequest visit, HttpServletResponse response, boo
   }
 
   private void settle() {
-    visit.ledger().settle(visit.progress.hasFailed(response.getStatus(), securedPost));
+    boolean failed = visit.progress.hasFailed(response.getStatus(), securedPost);
+visit.reservation().end(failed ? Ending.FAILED : Ending.SUCCEEDED, null);
   }
 
   @Override

@@ -303,7 +303,7 @@ class RateLimiterTest {
           new FutureTask<>(() -> limiter.acquire("quick", "a", ChronoUnit.FOREVER.getDuration()));
       var thread = new Thread(waiting);
       thread.start();
-      Poll.until("the caller sleeps", () -> thread.getState() == Thread.State.TIMED_WAITING);
+      Poll.until("the caller sleeps", () -> thread.getState() == Thread.State.WAITING);
       assertThat(waiting).isNotDone();
       app.clock.advance(ofMillis(50));
       assertThat(waiting.get(30, TimeUnit.SECONDS).allowed()).isTrue();

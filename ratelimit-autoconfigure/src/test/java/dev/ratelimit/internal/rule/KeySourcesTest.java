@@ -1,5 +1,9 @@
 package dev.ratelimit.internal.rule;
 
+import java.util.ArrayList;
+import java.util.Set;
+import java.util.stream.Stream;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.KeyResolver;
@@ -47,8 +51,7 @@ class KeySourcesTest {
     }
 
     @Override
-    public String resolve(KeyResolver resolver) {
-      return resolver.resolve(null);
+    public String resolve(Object resolver) { return ((KeyResolver) resolver).resolve(null);
     }
 
     @Override
@@ -63,8 +66,8 @@ class KeySourcesTest {
           throw new IllegalStateException();
         };
     var beans = new StaticListableBeanFactory(Map.of("broken", broken));
-    return new KeySources("api-key", new Addresses(64, List.of()), false, beans)
-        .parse("key", "rule", List.of(specs));
+    return new KeySources("api-key", new Addresses(64, List.of()), false, WebStack.SERVLET, beans)
+        .parse("key", "rule", List.of(specs), Set.of());
   }
 
   private static String keyOf(KeySource source, Map<String, String> values) {
@@ -120,5 +123,21 @@ class KeySourcesTest {
         .doesNotHaveDuplicates()
         .containsExactly(
             source.keyFor("x%2Cy,z"), source.keyFor("x,y,z"), source.keyFor("x%252Cy,z"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"client-id", "header:api-key", "param:api-key", "header:api-key,user-id"})
+  void everyKeyIsFoundAgainByItsWrittenForm(String specs) {
+    KeySource own = source(specs.split(",", -1));
+    List<Map<String, String>> requests = new ArrayList<>(List.of(Map.of(), Map.of("user", "a,n%n")));
+    Stream.of("k", "ip:" + ADDRESS, "=ip:" + ADDRESS, "==user:x", "user:ann", "=k", "via:global=x", "a\0b")
+        .forEach(value -> requests.add(Map.of("api-key", value)));
+    for (KeySource source : List.of(own, new BorrowedSource(own))) {
+      for (Map<String, String> request : requests) {
+        String stored = keyOf(source, request);
+        assertThat(source.keyFor(source.written(stored))).as("%s", request).isEqualTo(stored);
+      }
+    }
+    assertThat(own.written(keyOf(own, Map.of()))).startsWith("ip:" + ADDRESS);
   }
 }

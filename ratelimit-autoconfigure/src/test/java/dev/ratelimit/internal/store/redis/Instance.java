@@ -1,12 +1,15 @@
 package dev.ratelimit.internal.store.redis;
 
+import dev.ratelimit.internal.rule.Claim;
+import dev.ratelimit.internal.rule.Claims;
+import dev.ratelimit.internal.engine.Engine;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitClock;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.autoconfigure.RateLimitAutoConfiguration;
-import dev.ratelimit.internal.engine.Claim;
 import dev.ratelimit.internal.engine.Limiter;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.rule.LiveRules;
@@ -104,9 +107,9 @@ public final class Instance implements AutoCloseable {
     List<Claim> claims = new ArrayList<>();
     for (int i = 0; i < rulesAndKeys.length; i += 2) {
       Rule rule = bean(LiveRules.class).current().rules().find(rulesAndKeys[i]);
-      claims.add(new Claim(rule, rule.keyFor(rulesAndKeys[i + 1]), rule.limits().base(), 1));
+      claims.add(bean(Claims.class).ofKey(rule, rulesAndKeys[i + 1], 1));
     }
-    return bean(Limiter.class).newLedger(false).charge(claims) == null;
+    return bean(Engine.class).open(false).charge(claims).join().refusal() == null;
   }
 
   public RateLimitStore storeOf(String rule) {
@@ -115,7 +118,7 @@ public final class Instance implements AutoCloseable {
 
   public Charge chargeOf(String name, String key, long cost) {
     Rule rule = bean(LiveRules.class).current().rules().find(name);
-    return new Charge(rule.keyspace(), rule.keyFor(key), rule.limits().base(), cost, true);
+    return new Charge(rule.keyspace(), bean(Claims.class).keyFor(rule, key).stored(), rule.limits().base(), cost, true);
   }
 
   /** Takes a permit, gives it back without waiting, and so on. Says how often that was refused. */

@@ -1,0 +1,187 @@
+package dev.ratelimit.internal.engine;
+
+import dev.ratelimit.internal.rule.BlockFor;
+import dev.ratelimit.store.Charge;
+import dev.ratelimit.internal.rule.Claim;
+import java.util.concurrent.CompletableFuture;
+import dev.ratelimit.Decision;
+import java.util.Iterator;
+import dev.ratelimit.store.Keyspace;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import dev.ratelimit.store.RateLimitStore;
+import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.RuleDecision;
+
+/** One claim, the store's answer to it, and the charge that it then holds. */
+final class Answer {
+
+  /** What a caller is told where the permits come back when some running call ends. */
+  private static final long SOON_MILLIS = 1000;
+
+  final Claim claim;
+  final Rule rule;
+
+  /** Null as long as, or if, the rule was not asked. */
+  private @Nullable Decision decision;
+
+  /** The store that answered: the rule's own, or memory in its place. */
+  private RateLimitStore store;
+
+  private @Nullable CompletableFuture<List<Decision>> keptCheck;
+  private boolean held;
+  private long receipt;
+
+  Answer(Claim claim) {
+    this.claim = claim;
+    rule = claim.rule();
+    store = rule.store();
+  }
+
+  Charge charge() {
+    return Objects.requireNonNull(claim.charge());
+  }
+
+  /** Adds the charges to put to a store: the rule's own, then a check of the key's block. */
+  void ask(RateLimitStore asked, List<Charge> charges) {
+    store = asked;
+    charges.add(charge());
+    BlockFor blockFor = rule.blockFor();
+    if (blockFor != null) {
+      charges.add(blockFor.check(charge().key()));
+    }
+  }
+
+  /** Reads the answers to {@link #ask}. */
+  void read(Iterator<Decision> answers, boolean taken) {
+    Decision own = answers.next();
+    hold(own, taken);
+    if (rule.blockFor() != null) {
+      Decision check = answers.next();
+      if (!check.allowed()) {
+        block(check.waitMillis(), check.decidedAt());
+      }
+    }
+  }
+
+  void hold(Decision own, boolean taken) {
+    held = taken;
+    receipt = own.receipt();
+    decision = own;
+  }
+
+  void decide(Decision decision) {
+    this.decision = decision;
+  }
+
+  /** Refuses for at least this long, whatever the key has left. */
+  void block(long millis, long now) {
+    long wait = decision == null || decision.allowed() ? millis : Math.max(millis, decision.waitMillis());
+    long reset = Math.max(millis, decision == null ? 0 : decision.resetMillis());
+    long limit = (claim.charge() != null ? charge().quota() : rule.limits().base()).limit();
+    decision = new Decision(Decision.Status.BLOCKED, limit, 0, wait, reset, now, 0);
+  }
+
+  /** After a refusal, asks whether the requests that have ended would alone have caused it. */
+  @Nullable CompletableFuture<?> checkKept() {
+    Keyspace kept = rule.kept();
+    if (kept != null && is(Decision.Status.REFUSED)) {
+      keptCheck = StoreCalls.check(store, chargeIn(kept).asCheck());
+    }
+    return keptCheck;
+  }
+
+  private Charge chargeIn(Keyspace keyspace) {
+    return new Charge(keyspace, charge().key(), charge().quota(), charge().cost(), true);
+  }
+
+  private boolean keptRequestsLeaveRoom() {
+    return keptCheck != null
+        && !keptCheck.isCompletedExceptionally()
+        && keptCheck.join().get(0).allowed();
+  }
+
+  /** Whether this is a refusal that the end of some running call will probably lift. */
+  boolean awaitsRunningCalls() {
+    return is(Decision.Status.REFUSED)
+        && (rule.algorithm().holdsInFlight()
+            || (rule.count().expectsRefunds() && keptRequestsLeaveRoom()));
+  }
+
+  /** Makes a refusal the last word: it says how long to wait, and may start the key's block. */
+  @SuppressWarnings("FutureReturnValueIgnored") // nobody waits for a block to be written
+  void conclude(DecisionReporter reporter) {
+    if (!is(Decision.Status.REFUSED)) {
+      return;
+    }
+    shortenWaitForRunningCalls();
+    BlockFor blockFor = rule.blockFor();
+    boolean certain = keptCheck == null || !(keptCheck.isCompletedExceptionally() || keptRequestsLeaveRoom());
+    if (blockFor != null && certain) {
+      StoreCalls.acquire(store, List.of(blockFor.start(charge().key())))
+          .thenAccept(
+              started -> {
+                if (started.get(0).allowed()) {
+                  reporter.blocked(claim, blockFor.millis());
+                }
+              });
+      block(blockFor.millis(), decided().decidedAt());
+    }
+  }
+
+  void shortenWaitForRunningCalls() {
+    if (awaitsRunningCalls()) {
+      refuseFor(Math.min(SOON_MILLIS, decided().waitMillis()));
+    }
+  }
+
+  /** Turns the decision into a refusal for that long. */
+  void refuseFor(long millis) {
+    Decision was = decided();
+    decision = changed(Decision.Status.REFUSED, was.allowed() ? 0 : was.remaining(), millis);
+  }
+
+  private Decision changed(Decision.Status status, long remaining, long waitMillis) {
+    Decision was = decided();
+    return new Decision(status, was.limit(), remaining, waitMillis, was.resetMillis(), was.decidedAt(), 0);
+  }
+
+  boolean isDecided() {
+    return decision != null;
+  }
+
+  boolean is(Decision.Status status) {
+    return decision != null && decision.status() == status;
+  }
+
+  Decision decided() {
+    return Objects.requireNonNull(decision);
+  }
+
+  boolean refuses() {
+    return decision != null && !decision.allowed() && !rule.isShadow();
+  }
+
+  long delayMillis() {
+    return decision != null && decision.allowed() && !rule.isShadow() ? decision.waitMillis() : 0;
+  }
+
+  RuleDecision named() {
+    return new RuleDecision(rule.name(), rule.windowMillis(), decided());
+  }
+
+  /** The decision for a caller of the API, whom a shadow rule neither refuses nor delays. */
+  Decision forCaller() {
+    return rule.isShadow() && decided().waitMillis() > 0
+        ? changed(Decision.Status.ALLOWED, decided().remaining(), 0)
+        : decided();
+  }
+
+  /** The permits that the store took, for a reservation to hold; null if it took none. */
+  @Nullable HeldCharge take() {
+    boolean was = held;
+    held = false;
+    return was ? new HeldCharge(claim, store, receipt) : null;
+  }
+}

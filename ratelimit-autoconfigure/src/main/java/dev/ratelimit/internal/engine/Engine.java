@@ -1,0 +1,159 @@
+package dev.ratelimit.internal.engine;
+
+import java.util.ArrayList;
+import dev.ratelimit.store.Charge;
+import dev.ratelimit.internal.rule.Claim;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import dev.ratelimit.Decision;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import dev.ratelimit.internal.rule.Key;
+import java.util.List;
+import dev.ratelimit.internal.rule.LiveRules;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import dev.ratelimit.internal.rule.Overrides;
+import dev.ratelimit.algorithm.Quota;
+import dev.ratelimit.RateLimitClock;
+import dev.ratelimit.store.RateLimitStore;
+import dev.ratelimit.RateLimiterUnavailableException;
+import dev.ratelimit.Refusal;
+import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.RuleDecision;
+import java.util.stream.Stream;
+
+/**
+ * Decides claims for every front, and never waits. A front {@link #open opens} a reservation for
+ * each call, charges it, and ends it.
+ */
+public final class Engine implements AutoCloseable {
+
+  final LiveRules rules;
+  final RateLimitStore fallback;
+  final DecisionReporter reporter;
+  final RateLimitClock clock;
+  final WaitingRoom waitingRoom;
+  final Renewals renewals;
+  final WaitingLines lines = new WaitingLines();
+  final SparePermits spares = new SparePermits();
+
+  private final Overrides overrides;
+  private final Callbacks callbacks = new Callbacks();
+
+  /**
+   * Creates the engine.
+   *
+   * @param fallback decides in place of a failed store
+   * @param maxWaiting how many requests may wait at once
+   */
+  public Engine(
+      LiveRules rules, Overrides overrides, RateLimitStore fallback, DecisionReporter reporter,
+      RateLimitClock clock, int maxWaiting) {
+    this.rules = rules;
+    this.overrides = overrides;
+    this.fallback = fallback;
+    this.reporter = reporter;
+    this.clock = clock;
+    waitingRoom = new WaitingRoom(maxWaiting);
+    renewals = new Renewals(clock);
+  }
+
+  /** A new reservation. One that serves a request waits only while there is room to. */
+  public CallReservation open(boolean inRequest) {
+    return new CallReservation(this, inRequest);
+  }
+
+  /**
+   * A shortcut for a lone claim that needs no reservation: the decision, if its store need not be
+   * waited for. Otherwise null, and nothing is charged.
+   */
+  public @Nullable Decision decideAtOnce(Claim claim) {
+    Rule rule = claim.rule();
+    Charge charge = claim.charge();
+    if (charge == null || rule.blockFor() != null || rule.kept() != null || rule.isShadow() || barredMillis(claim) > 0) {
+      return null;
+    }
+    Decision decision = StoreCalls.atOnce(rule.store(), charge);
+    if (decision != null) {
+      reporter.decided(claim, decision);
+    }
+    return decision;
+  }
+
+  /** What each claim would be told by itself, a shadow rule's included. Charges nothing. */
+  public CompletableFuture<Decision> peek(Claim claim) {
+    return peeked(claim).thenApply(Answer::decided);
+  }
+
+  CompletableFuture<Answer> peeked(Claim claim) {
+    if (claim.charge() != null) {
+      spares.giveBack(claim.charge());
+    }
+    var round = new Round(this, List.of(claim), false);
+    Answer answer = round.answers.get(0);
+    return round.answered()
+        .handle((reply, failure) -> {
+          round.read();
+          return round.answered().handle((kept, lost) -> answer);
+        })
+        .thenCompose(Function.identity())
+        .whenComplete((same, failure) -> answer.shortenWaitForRunningCalls());
+  }
+
+  /**
+   * Forgets what a key has used and lifts its block, in its store and in the memory that stands in
+   * for that store. Blocks, since only operators and tests ask.
+   *
+   * @throws RateLimiterUnavailableException if the store fails
+   */
+  public void reset(Rule rule, Key key) {
+    Quota quota = rule.limits().base();
+    List<Charge> charges = new ArrayList<>();
+    Stream.of(rule.keyspace(), rule.kept())
+        .filter(Objects::nonNull)
+        .forEach(keyspace -> charges.add(new Charge(keyspace, key.stored(), quota, 0, true)));
+    if (rule.blockFor() != null) {
+      charges.add(rule.blockFor().start(key.stored()));
+    }
+    reporter.forget(rule, key);
+    spares.giveBackAll();
+    try {
+      CompletableFuture.allOf(
+            Stream.of(fallback, rule.store())
+                .flatMap(store -> charges.stream().map(each -> StoreCalls.reset(store, each)))
+                .toArray(CompletableFuture<?>[]::new)).join();
+    } catch (CompletionException e) {
+      var unavailable = new RuleDecision(rule.name(), rule.windowMillis(), FailurePolicies.unavailable(rule));
+      throw new RateLimiterUnavailableException(new Refusal(List.of(unavailable)));
+    }
+  }
+
+  /** Threads on which what follows a verdict may block. */
+  public Executor callbacks() {
+    return callbacks;
+  }
+
+  public Renewals renewals() {
+    return renewals;
+  }
+
+  /** How long the key's ban or the rule's pause still lasts. */
+  long barredMillis(Claim claim) {
+    return Math.max(claim.bannedMillis(), overrides.pausedMillis(claim.rule()));
+  }
+
+  static boolean isKnownToRefuse(Claim claim) {
+    Charge charge = claim.charge();
+    Decision known = charge == null || claim.rule().isShadow() ? null : StoreCalls.atOnce(claim.rule().store(), charge.asCheck());
+    return known != null && !known.allowed();
+  }
+
+  @Override
+  public void close() {
+    waitingRoom.close();
+    spares.giveBackAll();
+    renewals.close();
+    callbacks.close();
+  }
+}

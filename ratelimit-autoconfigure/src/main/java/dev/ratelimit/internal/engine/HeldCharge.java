@@ -1,0 +1,81 @@
+package dev.ratelimit.internal.engine;
+
+import dev.ratelimit.store.Charge;
+import dev.ratelimit.internal.rule.Claim;
+import java.util.concurrent.CompletableFuture;
+import dev.ratelimit.store.Keyspace;
+import java.util.List;
+import java.util.Objects;
+import dev.ratelimit.algorithm.Quota;
+import dev.ratelimit.store.RateLimitStore;
+import dev.ratelimit.internal.rule.Rule;
+
+/** Permits that a store has taken for a claim, and what can still be done about them. */
+@SuppressWarnings("FutureReturnValueIgnored") // no call waits for what follows its admission
+final class HeldCharge {
+
+  final Claim claim;
+  final Rule rule;
+
+  private final RateLimitStore store;
+  private final long receipt;
+
+  HeldCharge(Claim claim, RateLimitStore store, long receipt) {
+    this.claim = claim;
+    this.store = store;
+    this.receipt = receipt;
+    rule = claim.rule();
+  }
+
+  Charge charge() {
+    return Objects.requireNonNull(claim.charge());
+  }
+
+  boolean isInFlight() {
+    return rule.algorithm().holdsInFlight();
+  }
+
+  /** Gives back so many of the permits. A refund that is lost costs the client, never the limit. */
+  CompletableFuture<?> giveBack(long permits) {
+    return permits == 0
+        ? CompletableFuture.completedFuture(null)
+        : StoreCalls.refund(store, charge().withCost(permits), receipt);
+  }
+
+  /** Charges permits beyond the estimate. */
+  void overdraw(long permits) {
+    if (!takesDebt()) {
+      throw new IllegalStateException(
+          "Rule '%s' cannot be settled above its estimate: its algorithm or store takes no debt"
+              .formatted(rule.name()));
+    }
+    spend(rule.keyspace(), permits);
+  }
+
+  /** Adds this request to the rule's count of those that have ended and stay charged. */
+  CompletableFuture<?> countAsKept() {
+    Keyspace kept = rule.kept();
+    return kept == null ? CompletableFuture.completedFuture(null) : spend(kept, claim.cost());
+  }
+
+  /** Moves the charge to the present time. */
+  void takeAfresh() {
+    giveBack(claim.cost());
+    spend(rule.keyspace(), claim.cost());
+  }
+
+  CompletableFuture<?> renew() {
+    return StoreCalls.renew(store, charge(), receipt);
+  }
+
+  private boolean takesDebt() {
+    return rule.algorithm().takesDebt() && store.forces();
+  }
+
+  /** Records permits that are already used, as far as the algorithm and the store can. */
+  private CompletableFuture<?> spend(Keyspace keyspace, long permits) {
+    Charge.Kind kind = takesDebt() ? Charge.Kind.FORCE : Charge.Kind.TAKE;
+    long cost = Math.min(permits, Quota.MAX_PERMITS);
+    return StoreCalls.acquire(store, List.of(new Charge(keyspace, charge().key(), charge().quota(), cost, kind)));
+  }
+}

@@ -1,0 +1,94 @@
+package dev.ratelimit.internal.engine;
+
+import java.util.ArrayList;
+import dev.ratelimit.store.Charge;
+import dev.ratelimit.internal.rule.Claim;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import dev.ratelimit.internal.rule.Count;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.ratelimit.internal.rule.Rule;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Spares a shared store the flood of a client that is exhausted under a rule after authentication.
+ * Each of its requests would be charged under the rules before authentication, and then refunded.
+ * Instead that refund is put off for a moment, and the client's next request borrows the permit to
+ * get as far as the refusal. A request that gets further is charged afresh.
+ */
+final class SparePermits {
+
+  /** A permit that a store has taken and no request needs, until it must go back. */
+  record Spare(HeldCharge held, long dueAtNanos) {}
+
+  private static final long MAX_MILLIS = 1000;
+  private static final int MAX_KEYS = 10_000;
+  private static final int MAX_PER_KEY = 64;
+
+  private final Map<Charge, List<Spare>> spares = new ConcurrentHashMap<>();
+
+  /** Only where a permit is all that an admission means, and a call to the store is saved. */
+  static boolean suits(Rule rule) {
+    return !rule.placement().local()
+        && rule.count() == Count.ALL
+        && rule.blockFor() == null
+        && rule.actualCost() == null
+        && !rule.isShadow()
+        && !rule.algorithm().paces()
+        && !rule.algorithm().holdsInFlight();
+  }
+
+  static Spare spareOf(HeldCharge held) {
+    long millis = Math.min(MAX_MILLIS, held.rule.windowMillis() / 10);
+    return new Spare(held, System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis));
+  }
+
+  /** False if the permit must go back now. */
+  synchronized boolean keep(Spare spare) {
+    Charge charge = spare.held().charge();
+    long nanosLeft = spare.dueAtNanos() - System.nanoTime();
+    if (nanosLeft <= 0 || spares.size() >= MAX_KEYS) {
+      return false;
+    }
+    List<Spare> ofKey = spares.get(charge);
+    if (ofKey == null) {
+      ofKey = new ArrayList<>(2);
+      spares.put(charge, ofKey);
+      CompletableFuture.delayedExecutor(nanosLeft, TimeUnit.NANOSECONDS)
+          .execute(() -> giveBack(charge));
+    }
+    return ofKey.size() < MAX_PER_KEY && ofKey.add(spare);
+  }
+
+  @Nullable Spare borrow(Claim claim) {
+    Charge charge = claim.charge();
+    if (spares.isEmpty() || charge == null) {
+      return null;
+    }
+    synchronized (this) {
+      List<Spare> ofKey = spares.get(charge);
+      return ofKey == null || ofKey.isEmpty() ? null : ofKey.remove(ofKey.size() - 1);
+    }
+  }
+
+  /** Refunds now what is spare of such a charge. */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  void giveBack(Charge charge) {
+    List<Spare> due;
+    if (spares.isEmpty()) {
+      return;
+    }
+    synchronized (this) {
+      due = spares.remove(charge);
+    }
+    if (due != null) {
+      due.forEach(spare -> spare.held().giveBack(charge.cost()));
+    }
+  }
+
+  void giveBackAll() {
+    spares.keySet().forEach(this::giveBack);
+  }
+}

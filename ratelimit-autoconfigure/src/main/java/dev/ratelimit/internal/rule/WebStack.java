@@ -1,0 +1,44 @@
+package dev.ratelimit.internal.rule;
+
+import org.springframework.util.ClassUtils;
+import dev.ratelimit.KeyResolver;
+import java.util.Map;
+import java.util.function.Predicate;
+
+/**
+ * The types in which the application's web stack meets rules.
+ *
+ * @param requestType the {@code #request} of expressions
+ * @param responseType their {@code #response}
+ * @param resolverType the beans that {@code bean:NAME} may name
+ * @param resolverNeedsUser whether such a bean must run after authentication
+ */
+public record WebStack(
+    Class<?> requestType,
+    Class<?> responseType,
+    Class<?> resolverType,
+    Predicate<Object> resolverNeedsUser) {
+
+  /** The servlet stack, whose rules an application with no web server can read too. */
+  public static final WebStack SERVLET =
+      new WebStack(
+          servletType("HttpServletRequest"),
+          servletType("HttpServletResponse"),
+          KeyResolver.class,
+          resolver -> ((KeyResolver) resolver).needsUser());
+
+  private static Class<?> servletType(String name) {
+    String type = "jakarta.servlet.http." + name;
+    return ClassUtils.isPresent(type, null) ? ClassUtils.resolveClassName(type, null) : Object.class;
+  }
+
+  /** The variables of an expression that is asked before the handler. */
+  public Map<String, Class<?>> requestVariables() {
+    return Map.of("request", requestType);
+  }
+
+  /** The variables of one that is asked once the response is complete. */
+  public Map<String, Class<?>> responseVariables() {
+    return Map.of("request", requestType, "response", responseType);
+  }
+}
