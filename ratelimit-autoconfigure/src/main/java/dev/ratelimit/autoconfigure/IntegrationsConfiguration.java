@@ -2,6 +2,7 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.internal.rule.Claims;
 import dev.ratelimit.internal.engine.Engine;
+import dev.ratelimit.internal.rule.StoreType;
 
 import dev.ratelimit.internal.config.RateLimitProperties;
 
@@ -37,15 +38,13 @@ final class IntegrationsConfiguration {
   @ConditionalOnClass(name = "org.springframework.data.redis.connection.RedisConnectionFactory")
   static final class Redis {
     @Bean
-    Stores.RedisOpener rateLimitRedisOpener(
+    StoreOpener rateLimitRedisOpener(
         Settings settings,
         Algorithms algorithms,
-        StoreHealth health,
         ObjectProvider<RedisConnectionFactory> factories,
         ObjectProvider<RateLimitClock> clock,
-        ObjectProvider<Meters> meters,
         ConfigurableListableBeanFactory beans) {
-      return () -> {
+      return new StoreOpener(StoreType.REDIS, () -> {
         RedisConnectionFactory factory = factories.getIfAvailable();
         if (factory == null) {
           return null;
@@ -62,10 +61,8 @@ final class IntegrationsConfiguration {
                 settings.redisKeyPrefix(),
                 redis.timeout(),
                 redis.localRefusals(),
-                clock.getIfAvailable()),
-            health,
-            meters.getIfAvailable(() -> Meters.NONE)::storeCallTook);
-      };
+                clock.getIfAvailable()));
+      });
     }
   }
 

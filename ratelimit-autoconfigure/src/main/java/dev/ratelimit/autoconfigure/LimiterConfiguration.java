@@ -21,7 +21,6 @@ import dev.ratelimit.internal.rule.RuleFactory;
 import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.store.RateLimitStore;
 import dev.ratelimit.internal.store.StoreHealth;
-import dev.ratelimit.internal.store.guard.WatchedStore;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -68,23 +67,17 @@ final class LimiterConfiguration {
       ObjectProvider<Meters> meterBean,
       ObjectProvider<RateLimitClock> clock,
       ObjectProvider<RateLimitStore> ownStore,
-      ObjectProvider<Stores.RedisOpener> redis,
+      ObjectProvider<StoreOpener> openers,
       ObjectProvider<RateLimitSliceAutoConfiguration> slice) {
     Meters meters = meterBean.getIfAvailable(() -> Meters.NONE);
-    RateLimitStore own = ownStore.getIfAvailable();
-    Rule.Placement watched =
-        own == null
-            ? null
-            : new Rule.Placement(
-                new WatchedStore(own, health, meters::storeCallTook),
-                ClassUtils.getShortName(ClassUtils.getUserClass(own)),
-                false);
     var stores =
         new Stores(
             settings.properties(),
             clockOf(clock),
-            redis::getIfAvailable,
-            watched,
+            health,
+            meters,
+            openers,
+            ownStore.getIfAvailable(),
             slice.getIfAvailable() != null);
     meters.watch(health::isUp, stores.memory()::size);
     return stores;

@@ -1,59 +1,74 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.internal.config.RateLimitProperties;
-
 import dev.ratelimit.RateLimitClock;
+import dev.ratelimit.internal.config.RateLimitProperties;
+import dev.ratelimit.internal.ops.Meters;
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
 import dev.ratelimit.internal.rule.Placements;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.rule.StoreType;
-import dev.ratelimit.store.RateLimitStore;
-import dev.ratelimit.internal.store.lease.Leases;
+import dev.ratelimit.internal.store.StoreHealth;
+import dev.ratelimit.internal.store.guard.ApplicationStore;
+import dev.ratelimit.internal.store.guard.GuardedStore;
+import dev.ratelimit.internal.store.guard.SharedStore;
 import dev.ratelimit.internal.store.memory.MemoryStore;
-import dev.ratelimit.internal.store.redis.RedisStore;
+import dev.ratelimit.store.RateLimitStore;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
 
-/** The application's stores. Redis is connected only once a rule or the default asks for it. */
+/** The application's stores. A shared one is opened only once a rule or the default asks for it. */
 final class Stores implements Placements, AutoCloseable {
 
-  /** Opens the Redis store; there is such a bean only where Spring Data Redis is present. */
-  @FunctionalInterface
-  interface RedisOpener {
-    /** Null if the application has no connection factory. */
-    @Nullable RedisStore open();
-  }
+  private static final Duration OWN_STORE_TIMEOUT = Duration.ofSeconds(1);
+
+  private record Shared(String name, GuardedStore store) {}
 
   private final MemoryStore memory;
   private final RateLimitClock clock;
+  private final StoreHealth health;
+  private final Meters meters;
   private final StoreType defaultType;
-  private final Supplier<@Nullable RedisOpener> redisOpener;
-  private final Rule.@Nullable Placement own;
+  private final Iterable<StoreOpener> openers;
   private final boolean memoryStandsIn;
-
-  private @Nullable RedisStore redis;
-  private @Nullable Leases leases;
+  private final @Nullable Shared own;
+  private final Map<StoreType, Shared> builtIn = new EnumMap<>(StoreType.class);
+  private final List<GuardedStore> opened = new ArrayList<>();
 
   /**
    * Creates the stores.
    *
-   * @param own the application's own store, if it has one
-   * @param memoryStandsIn whether memory may stand in for a missing Redis, as in a test slice
+   * @param bean the application's own store, which replaces every shared one
+   * @param memoryStandsIn whether memory may stand in for a missing store, as in a test slice
    */
   Stores(
       RateLimitProperties settings,
       RateLimitClock clock,
-      Supplier<@Nullable RedisOpener> redisOpener,
-      Rule.@Nullable Placement own,
+      StoreHealth health,
+      Meters meters,
+      Iterable<StoreOpener> openers,
+      @Nullable RateLimitStore bean,
       boolean memoryStandsIn) {
     this.clock = clock;
-    this.redisOpener = redisOpener;
-    this.own = own;
+    this.health = health;
+    this.meters = meters;
+    this.openers = openers;
     this.memoryStandsIn = memoryStandsIn;
     defaultType = settings.store();
     Long maxKeys = settings.memory().maxKeys();
     memory = new MemoryStore(clock, maxKeys != null ? maxKeys : MemoryStore.defaultMaxKeys());
+    own =
+        bean == null
+            ? null
+            : guard(
+                ClassUtils.getShortName(ClassUtils.getUserClass(bean)),
+                new ApplicationStore(bean, OWN_STORE_TIMEOUT, clock, health));
   }
 
   MemoryStore memory() {
@@ -71,54 +86,56 @@ final class Stores implements Placements, AutoCloseable {
 
   @Override
   public synchronized Rule.Placement place(String where, @Nullable StoreType type, long lease) {
-    Rule.Placement shared = type == StoreType.MEMORY ? null : isRedis(type) ? redis(where) : own;
+    Shared shared =
+        own != null && type != StoreType.MEMORY
+            ? own
+            : builtIn(where, Objects.requireNonNullElse(type, defaultType));
     if (shared == null) {
       return new Rule.Placement(memory, "memory", true);
     }
-    if (lease == 0) {
-      return shared;
-    }
-    if (leases == null) {
-      leases = new Leases(shared.store(), clock);
-    }
-    return new Rule.Placement(leases.inBlocksOf(lease), shared.name() + ", lease " + lease, false);
+    return lease == 0
+        ? new Rule.Placement(shared.store(), shared.name(), false)
+        : new Rule.Placement(
+            shared.store().leasing(lease), shared.name() + ", lease " + lease, false);
   }
 
-  private Rule.@Nullable Placement redis(String where) {
-    if (redis == null) {
-      RedisOpener opener = redisOpener.get();
-      redis = opener == null ? null : opener.open();
+  /** Null where memory serves. */
+  private @Nullable Shared builtIn(String where, StoreType type) {
+    if (type == StoreType.MEMORY || builtIn.containsKey(type)) {
+      return builtIn.get(type);
     }
-    if (redis == null && !memoryStandsIn) {
-      throw new InvalidConfigurationException(
-          where,
-          "redis",
-          "the application has no RedisConnectionFactory",
-          "redis with spring-boot-starter-data-redis among the dependencies; or memory");
+    String name = type.name().toLowerCase(Locale.ROOT);
+    for (StoreOpener opener : openers) {
+      SharedStore store = opener.type() == type ? opener.open().get() : null;
+      if (store != null) {
+        builtIn.put(type, guard(name, store));
+        return builtIn.get(type);
+      }
     }
-    return redis == null ? null : new Rule.Placement(redis, "redis", false);
+    if (memoryStandsIn) {
+      return null;
+    }
+    throw new InvalidConfigurationException(
+        where,
+        name,
+        "the application has no " + type.client(),
+        name + " with " + type.starter() + " among the dependencies; or memory");
+  }
+
+  private Shared guard(String name, SharedStore store) {
+    var guarded = new GuardedStore(store, clock, health, meters::storeCallTook);
+    opened.add(guarded);
+    return new Shared(name, guarded);
   }
 
   synchronized void clear() {
     memory.clear();
-    if (leases != null) {
-      leases.clear();
-    }
-    RateLimitStore shared = own != null ? own.store() : redis;
-    if (shared != null) {
-      shared.clear();
-    }
+    opened.forEach(GuardedStore::clear);
   }
 
   @Override
   public synchronized void close() {
-    if (leases != null) {
-      leases.close();
-    }
-    if (redis != null) {
-      redis.close();
-    }
+    opened.forEach(GuardedStore::close);
     memory.close();
   }
 }
-

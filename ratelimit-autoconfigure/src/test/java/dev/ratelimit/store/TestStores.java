@@ -5,6 +5,7 @@ import dev.ratelimit.internal.store.StoreHealth;
 import dev.ratelimit.RateLimitClock;
 import dev.ratelimit.algorithm.Algorithm;
 import dev.ratelimit.algorithm.BuiltInAlgorithm;
+import dev.ratelimit.internal.store.guard.GuardedStore;
 import dev.ratelimit.internal.store.memory.MemoryStore;
 import dev.ratelimit.internal.store.redis.RedisSettings;
 import dev.ratelimit.internal.store.redis.RedisStore;
@@ -28,7 +29,7 @@ public final class TestStores {
   private static final Duration PATIENCE = Duration.ofSeconds(30);
 
   /** A Redis store under a prefix of its own, and the number of script calls that it has made. */
-  public record OnRedis(RedisStore store, String prefix, AtomicLong calls)
+  public record OnRedis(GuardedStore store, String prefix, AtomicLong calls)
       implements AutoCloseable {
 
     public List<String> keyNames() {
@@ -92,10 +93,9 @@ public final class TestStores {
       List<Algorithm> algorithms) {
     var calls = new AtomicLong();
     var store =
-        new RedisStore(
-            factory,
-            algorithms,
-            new RedisSettings(prefix, PATIENCE, localRefusals, clock),
+        new GuardedStore(
+            new RedisStore(factory, algorithms, new RedisSettings(prefix, PATIENCE, localRefusals, clock)),
+            clock != null ? clock : System::currentTimeMillis,
             new StoreHealth(event -> {}),
             nanos -> calls.incrementAndGet());
     return new OnRedis(store, prefix, calls);

@@ -3,7 +3,25 @@ package dev.ratelimit.internal.rule;
 /** The built-in stores. */
 public enum StoreType {
   /** This instance's memory. */
-  MEMORY,
+  MEMORY("", ""),
   /** The application's Redis, shared by all instances. */
-  REDIS
+  REDIS("RedisConnectionFactory", "spring-boot-starter-data-redis");
+
+  private final String client;
+  private final String starter;
+
+  StoreType(String client, String starter) {
+    this.client = client;
+    this.starter = starter;
+  }
+
+  /** The type of the bean through which the store is reached. */
+  public String client() {
+    return client;
+  }
+
+  /** The dependency that brings that bean. */
+  public String starter() {
+    return starter;
+  }
 }

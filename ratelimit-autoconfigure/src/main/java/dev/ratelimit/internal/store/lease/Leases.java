@@ -80,15 +80,24 @@ public final class Leases implements AutoCloseable {
 
     @Override
     public @Nullable Decision acquireAtOnce(Charge charge) {
-      Lease lease = leases.get(new Id(charge));
-      Decision spent =
-          lease != null && charge.takes() ? lease.spend(charge.cost(), maxBlock) : null;
-      return spent != null || !charge.takes() ? spent : shared.acquireAtOnce(charge);
+      Lease lease = isLeased(charge) ? leases.get(new Id(charge)) : null;
+      Decision spent = lease != null ? lease.spend(charge.cost(), maxBlock) : null;
+      return spent != null ? spent : shared.acquireAtOnce(charge);
+    }
+
+    private static boolean isLeased(Charge charge) {
+      return charge.kind() == Charge.Kind.TAKE && !charge.keyspace().algorithm().holdsInFlight();
     }
 
     @Override
     public CompletableFuture<List<Decision>> acquire(List<Charge> charges) {
       Charge charge = charges.get(0);
+      if (charge.kind() == Charge.Kind.FORCE) {
+        return force(charges);
+      }
+      if (charges.size() > 1 || !isLeased(charge)) {
+        return shared.acquire(charges);
+      }
       Decision known = acquireAtOnce(charge);
       if (known != null) {
         return CompletableFuture.completedFuture(List.of(known));
@@ -97,9 +106,27 @@ public final class Leases implements AutoCloseable {
           .acquire(charges)
           .thenApply(
               decisions -> {
-                Lease lease = charge.takes() ? leaseFor(charge) : null;
+                Lease lease = leaseFor(charge);
                 if (lease != null) {
                   lease.sawDirect(charge.cost(), decisions.get(0), maxBlock);
+                }
+                return decisions;
+              });
+    }
+
+    /** A key that this leaves with nothing gives its leased permits back, towards its debt. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private CompletableFuture<List<Decision>> force(List<Charge> charges) {
+      return shared
+          .acquire(charges)
+          .thenApply(
+              decisions -> {
+                Lease lease =
+                    decisions.get(0).remaining() == 0
+                        ? leases.remove(new Id(charges.get(0)))
+                        : null;
+                if (lease != null) {
+                  lease.end();
                 }
                 return decisions;
               });
@@ -135,6 +162,21 @@ public final class Leases implements AutoCloseable {
     public void clear() {
       Leases.this.clear();
       shared.clear();
+    }
+
+    @Override
+    public boolean forces() {
+      return shared.forces();
+    }
+
+    @Override
+    public boolean renews() {
+      return shared.renews();
+    }
+
+    @Override
+    public CompletableFuture<?> renew(Charge charge, long receipt) {
+      return shared.renew(charge, receipt);
     }
 
     /** Each lease stands alone. */

@@ -64,10 +64,6 @@ final class Batching {
     sentAtNanos = System.nanoTime();
   }
 
-  void lost() {
-    calls.decrementAndGet();
-  }
-
   void replied(int size, long tookNanos, int waiting) {
     crowd = Math.max(waiting + requests.getAndAdd(-size), crowd * CROWD_MEMORY);
     fastestNanos = Math.min(fastestNanos, tookNanos);

@@ -1,5 +1,7 @@
 package dev.ratelimit.internal.store.redis;
 
+import java.sql.Connection;
+
 import dev.ratelimit.internal.Daemons;
 import java.util.Arrays;
 import java.util.List;
@@ -81,9 +83,9 @@ class BlockingDriver implements Driver {
       return CompletableFuture.supplyAsync(
           () -> {
             discardDeadConnections(thread);
-            try (RedisConnection connection = factory.getConnection()) {
+            try (RedisConnection connection = borrow()) {
               if (thread.isShutdown()) {
-                throw new IllegalStateException("The call was abandoned");
+                throw new NotRun(new IllegalStateException("The call was abandoned"));
               }
               var scripts = connection.scriptingCommands();
               byte[] reply =
@@ -95,6 +97,14 @@ class BlockingDriver implements Driver {
             }
           },
           thread);
+    }
+
+    private RedisConnection borrow() {
+      try {
+        return factory.getConnection();
+      } catch (DataAccessException e) {
+        throw new NotRun(e);
+      }
     }
 
     /**
@@ -111,7 +121,7 @@ class BlockingDriver implements Driver {
           return;
         } catch (DataAccessException e) {
           if (ping == PINGS) {
-            throw e;
+            throw new NotRun(e);
           }
         }
       }

@@ -4,6 +4,7 @@ import dev.ratelimit.Decision;
 import dev.ratelimit.algorithm.Algorithm;
 import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.internal.Digests;
+import dev.ratelimit.internal.store.guard.Request;
 import dev.ratelimit.store.Charge;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -50,7 +51,7 @@ final class Call {
     static Terms of(Request request, Charge charge) {
       return new Terms(
           charge.keyspace().algorithm(),
-          request.operationOn(charge).code,
+          ScriptOperation.of(request, charge).code,
           charge.quota(),
           charge.cost(),
           request.receipt);
@@ -135,14 +136,13 @@ final class Call {
     return doubles(reply).get(1) < 0;
   }
 
-  /** Gives each request its answer, after showing it to {@code refusals}. */
-  void answer(byte[] reply, RecentRefusals refusals, long sentAt) {
+  /** Gives each request its answer. */
+  void answer(byte[] reply) {
     DoubleBuffer in = doubles(reply);
     long now = (long) in.get(1);
     int at = 2;
     for (Request request : requests) {
       var decisions = new Decision[request.charges.size()];
-      boolean allFit = true;
       boolean failed = false;
       for (int i = 0; i < decisions.length; i++, at += REPLY_FIELDS) {
         long delay = (long) in.get(at);
@@ -163,17 +163,13 @@ final class Call {
                 now,
                 delay >= 0 ? last : 0);
         if (delay < 0) {
-          allFit = false;
-          refusals.remember(charge, decisions[i], sentAt, last);
+          request.refusalIsSteadyFor(i, last);
         }
       }
-      if (allFit) {
-        refusals.forgetTaken(request.charges);
-      }
       if (failed) {
-        request.completeExceptionally(new IllegalStateException(errorText(reply)));
+        request.fail(new IllegalStateException(errorText(reply)));
       } else {
-        request.complete(Arrays.asList(decisions));
+        request.answer(Arrays.asList(decisions));
       }
     }
   }

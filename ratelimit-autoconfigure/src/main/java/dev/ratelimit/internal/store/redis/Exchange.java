@@ -1,6 +1,7 @@
 package dev.ratelimit.internal.store.redis;
 
 import dev.ratelimit.RateLimitClock;
+import dev.ratelimit.internal.store.guard.Request;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -17,28 +18,19 @@ final class Exchange {
 
   private final Script script;
   private final KeyNames names;
-  private final RecentRefusals refusals;
   private final @Nullable RateLimitClock ownClock;
   private final long validMillis;
-  private final LongConsumer latencyNanos;
 
   /** Redis's clock less this JVM's monotonic one, as of the last reply. */
   private volatile long clockOffset = UNKNOWN;
 
   private final AtomicInteger answering = new AtomicInteger();
 
-  Exchange(
-      Script script,
-      KeyNames names,
-      RecentRefusals refusals,
-      RedisSettings settings,
-      LongConsumer latencyNanos) {
+  Exchange(Script script, KeyNames names, RedisSettings settings) {
     this.script = script;
     this.names = names;
-    this.refusals = refusals;
-    this.latencyNanos = latencyNanos;
     ownClock = settings.clock();
-    validMillis = 2 * settings.timeout().toMillis();
+    validMillis = settings.timeout().toMillis();
   }
 
   /**
@@ -76,13 +68,12 @@ final class Exchange {
               }
               clockOffset = Call.redisTime(reply) - end / 1_000_000;
               onReply.accept(end - start);
-              latencyNanos.accept(end - start);
               if (Call.cameTooLate(reply)) {
                 return false;
               }
               answering.incrementAndGet();
               try {
-                call.answer(reply, refusals, sentAt);
+                call.answer(reply);
               } finally {
                 answering.decrementAndGet();
               }

@@ -4,7 +4,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
-import org.springframework.util.Assert;
 
 /**
  * One lane's connection, opened in the background. It sends a call again only where Redis certainly
@@ -63,9 +62,16 @@ final class Link {
 
   private CompletableFuture<byte[]> send(
       Call call, CompletableFuture<Driver.Connection> via, boolean whole, boolean mayReconnect) {
-    return via.thenCompose(
+    CompletableFuture<Driver.Connection> connected =
+        via == lastToAnswer
+            ? via
+            : via.exceptionallyCompose(
+                failure -> CompletableFuture.failedFuture(new NotRun(failure)));
+    return connected.thenCompose(
         open -> {
-          Assert.state(!closed, "The connection was given up");
+          if (closed) {
+            throw new NotRun(new IllegalStateException("The connection was given up"));
+          }
           return open.run(script, whole, call.keys, call.argument)
               .thenApply(
                   reply -> {

@@ -30,12 +30,12 @@ final class Shards implements AutoCloseable {
         cluster == null ? null : Daemons.repeat("shards", FOLLOW_MICROS, () -> follow(cluster));
   }
 
-  String of(Request request) {
+  String of(String clientKey) {
     String owner =
         cluster == null
             ? null
             : cluster.ownerOf(
-                ClusterSlotHashUtil.calculateSlot(KeyNames.hashTagOf(request.clientKey())));
+                ClusterSlotHashUtil.calculateSlot(KeyNames.hashTagOf(clientKey)));
     return owner != null ? owner : ONLY;
   }
 
