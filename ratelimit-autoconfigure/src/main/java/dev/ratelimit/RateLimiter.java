@@ -39,14 +39,15 @@ public interface RateLimiter {
   CompletableFuture<Decision> acquireAsync(String rule, @Nullable String key, Duration timeout);
 
   /** Like {@link #acquire(String, String, long, Duration)}. Cancelling the future ends the wait. */
-  CompletableFuture<Decision> acquireAsync(String rule, @Nullable String key, long cost, Duration timeout);
+  CompletableFuture<Decision> acquireAsync(
+      String rule, @Nullable String key, long cost, Duration timeout);
 
   /** Like {@link #reserve(String, String, long)}, with the rule's cost. */
   Reservation reserve(String rule, @Nullable String key);
 
   /**
-   * Takes an estimate, or permits in flight, waiting up to the rule's {@code max-wait}. An interrupt
-   * ends the wait with a refusal. The caller must close the result.
+   * Takes an estimate, or permits in flight, waiting up to the rule's {@code max-wait}. An
+   * interrupt ends the wait with a refusal. The caller must close the result.
    */
   Reservation reserve(String rule, @Nullable String key, long estimate);
 

@@ -2,7 +2,8 @@ package dev.ratelimit;
 
 /**
  * What a call has been charged, and the handle for all that follows: settling at the actual cost,
- * cancelling, and freeing a permit in flight. Any thread may use it, and no method waits for a store.
+ * cancelling, and freeing a permit in flight. Any thread may use it, and no method waits for a
+ * store.
  *
  * <pre>{@code
  * try (Reservation r = limiter.reserve("tokens", key, 1000)) {

@@ -76,7 +76,8 @@ class ArchitectureTest {
   void theCoreKnowsNoWebTypes() {
     noClasses()
         .that()
-        .resideInAnyPackage(packages("algorithm", "store", "internal.store", "internal.rule", "internal.engine"))
+        .resideInAnyPackage(
+            packages("algorithm", "store", "internal.store", "internal.rule", "internal.engine"))
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(

@@ -3,6 +3,7 @@ package dev.ratelimit.algorithm;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
+
 /**
  * Both buckets: a debt that each request adds to and that drains at limit/window. At {@code time}
  * it was {@code used - credit / window} permits, so no fraction of a refill is ever lost.

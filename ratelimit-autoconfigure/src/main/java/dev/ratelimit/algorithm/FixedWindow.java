@@ -3,6 +3,7 @@ package dev.ratelimit.algorithm;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
+
 /** One counter for the epoch-aligned window that ends at {@code end}. */
 final class FixedWindow extends SavableUsage {
 

@@ -3,6 +3,7 @@ package dev.ratelimit.algorithm;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
+
 /**
  * Counters for the epoch-aligned window that ends at {@code end} and the one before. A window's
  * count weighs in full while it lasts, and fades evenly to nothing over the next.

@@ -4,8 +4,9 @@ package dev.ratelimit.algorithm;
  * What one key has used, and the arithmetic on it. Record what was used rather than what is left,
  * so that a changed limit applies at once.
  *
- * <p>The store makes one call at a time. Only {@link #take}, {@link #force}, {@link #giveBack} and {@link #renew} may change the state. {@code now} is in milliseconds since the epoch and may step back, which must grant
- * nothing.
+ * <p>The store makes one call at a time. Only {@link #take}, {@link #force}, {@link #giveBack} and
+ * {@link #renew} may change the state. {@code now} is in milliseconds since the epoch and may step
+ * back, which must grant nothing.
  */
 public abstract class Usage {
 

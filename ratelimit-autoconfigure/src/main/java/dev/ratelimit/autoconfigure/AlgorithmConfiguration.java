@@ -46,4 +46,3 @@ final class AlgorithmConfiguration {
     return BuiltInAlgorithm.LEAKY_BUCKET;
   }
 }
-

@@ -1,15 +1,14 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.internal.rule.Claims;
-import dev.ratelimit.internal.engine.Engine;
-
 import dev.ratelimit.internal.aop.AnnotatedMethods;
 import dev.ratelimit.internal.aop.OutermostPostProcessor;
 import dev.ratelimit.internal.aop.RateLimitedInterceptor;
 import dev.ratelimit.internal.aop.RateLimitedPostProcessor;
+import dev.ratelimit.internal.engine.Engine;
 import dev.ratelimit.internal.engine.InboundRequest;
-import dev.ratelimit.internal.rule.RuleFactory;
+import dev.ratelimit.internal.rule.Claims;
 import dev.ratelimit.internal.rule.LiveRules;
+import dev.ratelimit.internal.rule.RuleFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -31,7 +30,8 @@ final class AspectConfiguration {
   }
 
   @Bean
-  AnnotatedMethods rateLimitedMethods(LiveRules rules, RuleFactory factory, Environment environment) {
+  AnnotatedMethods rateLimitedMethods(
+      LiveRules rules, RuleFactory factory, Environment environment) {
     return new AnnotatedMethods(rules, factory, environment);
   }
 
@@ -39,10 +39,10 @@ final class AspectConfiguration {
   RateLimitedInterceptor rateLimitedInterceptor(
       AnnotatedMethods methods,
       LiveRules rules,
-      Engine engine, Claims claims,
+      Engine engine,
+      Claims claims,
       ObjectProvider<InboundRequest.Finder> visits) {
     return new RateLimitedInterceptor(
         methods, rules, engine, claims, visits.getIfAvailable(() -> () -> null));
   }
 }
-

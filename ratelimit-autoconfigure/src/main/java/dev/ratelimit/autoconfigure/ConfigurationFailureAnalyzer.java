@@ -13,4 +13,3 @@ final class ConfigurationFailureAnalyzer
     return new FailureAnalysis(cause.description(), cause.action(), cause);
   }
 }
-

@@ -1,21 +1,19 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.internal.rule.Claims;
-import dev.ratelimit.internal.engine.Engine;
-import dev.ratelimit.internal.rule.StoreType;
-
-import dev.ratelimit.internal.config.RateLimitProperties;
-
 import dev.ratelimit.RateLimitClock;
-import dev.ratelimit.internal.ops.RateLimitEndpoint;
 import dev.ratelimit.internal.aop.AnnotatedMethods;
+import dev.ratelimit.internal.config.RateLimitProperties;
+import dev.ratelimit.internal.engine.Engine;
 import dev.ratelimit.internal.ops.Meters;
 import dev.ratelimit.internal.ops.MicrometerMeters;
+import dev.ratelimit.internal.ops.RateLimitEndpoint;
 import dev.ratelimit.internal.rule.Algorithms;
+import dev.ratelimit.internal.rule.Claims;
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
+import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.rule.RuleSet;
-import dev.ratelimit.internal.rule.LiveRules;
+import dev.ratelimit.internal.rule.StoreType;
 import dev.ratelimit.internal.store.StoreHealth;
 import dev.ratelimit.internal.store.redis.RedisSettings;
 import dev.ratelimit.internal.store.redis.RedisStore;
@@ -44,25 +42,27 @@ final class IntegrationsConfiguration {
         ObjectProvider<RedisConnectionFactory> factories,
         ObjectProvider<RateLimitClock> clock,
         ConfigurableListableBeanFactory beans) {
-      return new StoreOpener(StoreType.REDIS, () -> {
-        RedisConnectionFactory factory = factories.getIfAvailable();
-        if (factory == null) {
-          return null;
-        }
-        // Leases go back at shutdown, so the client must be destroyed after the stores.
-        for (String name : beans.getBeanNamesForType(RedisConnectionFactory.class)) {
-          beans.registerDependentBean(name, "rateLimitStores");
-        }
-        RateLimitProperties.Redis redis = settings.properties().redis();
-        return new RedisStore(
-            factory,
-            algorithms.withLua(),
-            new RedisSettings(
-                settings.redisKeyPrefix(),
-                redis.timeout(),
-                redis.localRefusals(),
-                clock.getIfAvailable()));
-      });
+      return new StoreOpener(
+          StoreType.REDIS,
+          () -> {
+            RedisConnectionFactory factory = factories.getIfAvailable();
+            if (factory == null) {
+              return null;
+            }
+            // Leases go back at shutdown, so the client must be destroyed after the stores.
+            for (String name : beans.getBeanNamesForType(RedisConnectionFactory.class)) {
+              beans.registerDependentBean(name, "rateLimitStores");
+            }
+            RateLimitProperties.Redis redis = settings.properties().redis();
+            return new RedisStore(
+                factory,
+                algorithms.withLua(),
+                new RedisSettings(
+                    settings.redisKeyPrefix(),
+                    redis.timeout(),
+                    redis.localRefusals(),
+                    clock.getIfAvailable()));
+          });
     }
   }
 
@@ -84,7 +84,11 @@ final class IntegrationsConfiguration {
     @Bean
     @ConditionalOnAvailableEndpoint
     RateLimitEndpoint rateLimitEndpoint(
-        Engine engine, Claims claims, AnnotatedMethods annotated, Stores stores, StoreHealth health) {
+        Engine engine,
+        Claims claims,
+        AnnotatedMethods annotated,
+        Stores stores,
+        StoreHealth health) {
       return new RateLimitEndpoint(
           engine, claims, annotated::allRules, stores.defaultName(), health);
     }
@@ -113,4 +117,3 @@ final class IntegrationsConfiguration {
     }
   }
 }
-

@@ -1,26 +1,23 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.internal.rule.Claims;
-import dev.ratelimit.internal.engine.Engine;
-import dev.ratelimit.internal.rule.Overrides;
-import dev.ratelimit.internal.rule.WebStack;
-
+import dev.ratelimit.RateLimitClock;
+import dev.ratelimit.algorithm.Algorithm;
 import dev.ratelimit.internal.config.RateLimitProperties;
 import dev.ratelimit.internal.config.RulesReader;
 import dev.ratelimit.internal.config.SettingsReader;
-
-import dev.ratelimit.RateLimitClock;
-import dev.ratelimit.algorithm.Algorithm;
-import dev.ratelimit.internal.engine.Limiter;
 import dev.ratelimit.internal.engine.DecisionReporter;
+import dev.ratelimit.internal.engine.Engine;
+import dev.ratelimit.internal.engine.Limiter;
 import dev.ratelimit.internal.ops.Meters;
 import dev.ratelimit.internal.rule.Algorithms;
+import dev.ratelimit.internal.rule.Claims;
 import dev.ratelimit.internal.rule.KeySources;
-import dev.ratelimit.internal.rule.Rule;
-import dev.ratelimit.internal.rule.RuleFactory;
 import dev.ratelimit.internal.rule.LiveRules;
-import dev.ratelimit.store.RateLimitStore;
+import dev.ratelimit.internal.rule.Overrides;
+import dev.ratelimit.internal.rule.RuleFactory;
+import dev.ratelimit.internal.rule.WebStack;
 import dev.ratelimit.internal.store.StoreHealth;
+import dev.ratelimit.store.RateLimitStore;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -28,7 +25,6 @@ import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.ConfigurableEnvironment;
-import org.springframework.util.ClassUtils;
 
 /** The limiter with its rules and stores. */
 @Configuration(proxyBeanMethods = false)
@@ -51,7 +47,8 @@ final class LimiterConfiguration {
   }
 
   @Bean
-  DecisionReporter rateLimitDecisionReporter(ApplicationEventPublisher events, ObjectProvider<RateLimitClock> clock) {
+  DecisionReporter rateLimitDecisionReporter(
+      ApplicationEventPublisher events, ObjectProvider<RateLimitClock> clock) {
     return new DecisionReporter(events::publishEvent, clockOf(clock));
   }
 
@@ -89,7 +86,8 @@ final class LimiterConfiguration {
       Algorithms algorithms,
       Stores stores,
       ObjectProvider<Meters> meters,
-      ObjectProvider<OwnFilters> filters, ObjectProvider<WebStack> stack,
+      ObjectProvider<OwnFilters> filters,
+      ObjectProvider<WebStack> stack,
       ListableBeanFactory beans) {
     RateLimitProperties properties = settings.properties();
     return new RuleFactory(
@@ -98,7 +96,9 @@ final class LimiterConfiguration {
         new KeySources(
             properties.clientIdHeader(),
             settings.addresses(),
-            beans.containsBean(SECURITY_FILTER) || filters.stream().anyMatch(OwnFilters::present), stack.getIfAvailable(() -> WebStack.SERVLET), beans),
+            beans.containsBean(SECURITY_FILTER) || filters.stream().anyMatch(OwnFilters::present),
+            stack.getIfAvailable(() -> WebStack.SERVLET),
+            beans),
         stores,
         meters.getIfAvailable(() -> Meters.NONE)::tallyOf);
   }
@@ -114,14 +114,27 @@ final class LimiterConfiguration {
   }
 
   @Bean
-  Engine rateLimitEngine(Settings settings, LiveRules rules, Stores stores, DecisionReporter reporter,
-      ObjectProvider<Overrides> overrides, ObjectProvider<RateLimitClock> clock) {
-    return new Engine(rules, overrides.getIfAvailable(() -> Overrides.NONE), stores.memory(), reporter, clockOf(clock), settings.maxWaiting());
+  Engine rateLimitEngine(
+      Settings settings,
+      LiveRules rules,
+      Stores stores,
+      DecisionReporter reporter,
+      ObjectProvider<Overrides> overrides,
+      ObjectProvider<RateLimitClock> clock) {
+    return new Engine(
+        rules,
+        overrides.getIfAvailable(() -> Overrides.NONE),
+        stores.memory(),
+        reporter,
+        clockOf(clock),
+        settings.maxWaiting());
   }
 
   /** Not named "rateLimiter", which an application's bean of another library often is. */
   @Bean
-  Limiter rateLimitApi(Engine engine, Claims claims, Stores stores) { return new Limiter(engine, claims, stores::clear); }
+  Limiter rateLimitApi(Engine engine, Claims claims, Stores stores) {
+    return new Limiter(engine, claims, stores::clear);
+  }
 
   @Bean
   RuleLifecycle rateLimitRuleLifecycle(
@@ -129,4 +142,3 @@ final class LimiterConfiguration {
     return new RuleLifecycle(beans, environment);
   }
 }
-

@@ -27,4 +27,3 @@ record OwnFilters(boolean present) {
             || factory.getDeclaringClass().getName().startsWith("org.springframework."));
   }
 }
-

@@ -1,8 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.internal.config.RateLimitProperties;
-
 import dev.ratelimit.RateLimited;
+import dev.ratelimit.internal.config.RateLimitProperties;
 import dev.ratelimit.internal.rule.RuleDefinition;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -39,4 +38,3 @@ final class RateLimitRuntimeHints implements RuntimeHintsRegistrar {
     hints.reflection().registerType(RateLimited.class, MemberCategory.INVOKE_PUBLIC_METHODS);
   }
 }
-

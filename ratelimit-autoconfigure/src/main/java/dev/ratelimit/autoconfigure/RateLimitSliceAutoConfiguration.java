@@ -5,4 +5,3 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 /** Marks a {@code @WebMvcTest}, which has no Redis: there, memory stands in for it. */
 @AutoConfiguration
 public final class RateLimitSliceAutoConfiguration {}
-

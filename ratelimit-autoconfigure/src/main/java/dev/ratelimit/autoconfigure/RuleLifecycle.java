@@ -1,17 +1,16 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.internal.config.RateLimitProperties;
-import dev.ratelimit.internal.config.RulesReader;
-import dev.ratelimit.internal.config.SettingsReader;
-
 import dev.ratelimit.LimitResolver;
 import dev.ratelimit.RefusalWriter;
 import dev.ratelimit.internal.aop.AnnotatedMethods;
+import dev.ratelimit.internal.config.RateLimitProperties;
+import dev.ratelimit.internal.config.RulesReader;
+import dev.ratelimit.internal.config.SettingsReader;
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
+import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.internal.rule.RuleFactory;
 import dev.ratelimit.internal.rule.RuleSet;
 import dev.ratelimit.internal.rule.RuleText;
-import dev.ratelimit.internal.rule.LiveRules;
 import java.util.List;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -81,4 +80,3 @@ final class RuleLifecycle implements SmartInitializingSingleton, GenericApplicat
     new RuleReport(beans, environment).log(inForce);
   }
 }
-

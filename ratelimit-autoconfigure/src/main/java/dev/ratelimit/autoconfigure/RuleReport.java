@@ -1,14 +1,12 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.internal.rule.SingleSource;
-
 import dev.ratelimit.internal.aop.AnnotatedMethods;
 import dev.ratelimit.internal.engine.InboundRequest;
-import dev.ratelimit.internal.rule.Count;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.rule.RuleSet;
 import dev.ratelimit.internal.rule.RuleSummary;
 import dev.ratelimit.internal.rule.RuleText;
+import dev.ratelimit.internal.rule.SingleSource;
 import dev.ratelimit.internal.servlet.Routes;
 import java.util.List;
 import java.util.Map;
@@ -79,10 +77,15 @@ final class RuleReport {
       if (leased.contains(rule.name()) && rule.placement().local()) {
         log.info("Rule '" + rule.name() + "' is kept in memory, where its lease has no effect");
       }
-      if (rule.scope().isOutbound()) { continue; }
-if (!rule.scope().paths().isEmpty()) { checkPathRule(rule);
+      if (rule.scope().isOutbound()) {
+        continue;
+      }
+      if (!rule.scope().paths().isEmpty()) {
+        checkPathRule(rule);
       } else if (methods.isEmpty()) {
-        warn(rule, "has no paths and no annotation names it, so it applies only to calls of RateLimiter");
+        warn(
+            rule,
+            "has no paths and no annotation names it, so it applies only to calls of RateLimiter");
       }
     }
   }
@@ -103,7 +106,8 @@ if (!rule.scope().paths().isEmpty()) { checkPathRule(rule);
               .formatted(rule.settingThatNeedsUser()));
     }
     if (!secured
-        && (!rule.reads(SingleSource.Kind.USER_ID).isEmpty() || "role".equals(rule.limits().tierBy()))) {
+        && (!rule.reads(SingleSource.Kind.USER_ID).isEmpty()
+            || "role".equals(rule.limits().tierBy()))) {
       warn(
           rule,
           "reads the user, but Spring Security is not set up. A request without a principal is"
@@ -128,4 +132,3 @@ if (!rule.scope().paths().isEmpty()) { checkPathRule(rule);
     log.warn("Rule '" + rule.name() + "' " + problem);
   }
 }
-

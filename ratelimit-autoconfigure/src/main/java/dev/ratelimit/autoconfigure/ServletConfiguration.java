@@ -1,9 +1,8 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.internal.rule.Claims;
-import dev.ratelimit.internal.engine.Engine;
-
 import dev.ratelimit.RefusalWriter;
+import dev.ratelimit.internal.engine.Engine;
+import dev.ratelimit.internal.rule.Claims;
 import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.internal.servlet.AuthenticationOutcomes;
 import dev.ratelimit.internal.servlet.ClientAddresses;
@@ -37,7 +36,8 @@ final class ServletConfiguration {
   }
 
   @Bean
-  ServletInboundRequests rateLimitVisits(Settings settings, LiveRules rules, Engine engine, Claims claims, BeanFactory beans) {
+  ServletInboundRequests rateLimitVisits(
+      Settings settings, LiveRules rules, Engine engine, Claims claims, BeanFactory beans) {
     if (beans.containsBean("undertowServletWebServerFactory")) {
       settings.rejectUndertowsForwarding();
     }
@@ -47,7 +47,8 @@ final class ServletConfiguration {
     var headers = new QuotaHeaders(settings.properties().headers());
     return new ServletInboundRequests(
         rules,
-        engine, claims,
+        engine,
+        claims,
         clients,
         settings.addresses(),
         headers,
@@ -93,4 +94,3 @@ final class ServletConfiguration {
     }
   }
 }
-

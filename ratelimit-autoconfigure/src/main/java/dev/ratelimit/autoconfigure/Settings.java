@@ -1,12 +1,11 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.internal.config.RateLimitProperties;
-
 import dev.ratelimit.internal.Names;
+import dev.ratelimit.internal.config.RateLimitProperties;
+import dev.ratelimit.internal.http.ForwardedHeader;
 import dev.ratelimit.internal.rule.AddressRange;
 import dev.ratelimit.internal.rule.Addresses;
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
-import dev.ratelimit.internal.http.ForwardedHeader;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -98,5 +97,3 @@ record Settings(RateLimitProperties properties, Environment environment) {
     return environment.getProperty(property, Integer.class, otherwise);
   }
 }
-
-

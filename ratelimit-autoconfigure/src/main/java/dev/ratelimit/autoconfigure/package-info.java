@@ -3,4 +3,3 @@
 package dev.ratelimit.autoconfigure;
 
 import org.jspecify.annotations.NullMarked;
-

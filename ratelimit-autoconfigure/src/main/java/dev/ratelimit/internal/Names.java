@@ -27,7 +27,10 @@ public final class Names {
   /** One spelling for all that an application may take for the same text in another case. */
   public static String caseless(String text) {
     var folded = new StringBuilder(text.length());
-    text.toUpperCase(Locale.ROOT).codePoints().map(Character::toLowerCase).forEach(folded::appendCodePoint);
+    text.toUpperCase(Locale.ROOT)
+        .codePoints()
+        .map(Character::toLowerCase)
+        .forEach(folded::appendCodePoint);
     return folded.toString();
   }
 }

@@ -25,7 +25,6 @@ public record Charge(Keyspace keyspace, String key, Quota quota, long cost, Kind
     FORCE
   }
 
-
   private static final int MAX_KEY_LENGTH = 64;
 
   /** Bounds the key, so that a caller cannot choose how much memory it costs. */

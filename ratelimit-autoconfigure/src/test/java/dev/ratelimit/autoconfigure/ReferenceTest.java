@@ -1,9 +1,5 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.internal.rule.RuleProperties;
-
-import dev.ratelimit.internal.config.RateLimitProperties;
-
 import static dev.ratelimit.autoconfigure.Setup.rulesOf;
 import static dev.ratelimit.autoconfigure.Setup.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,8 +8,8 @@ import com.jayway.jsonpath.DocumentContext;
 import com.jayway.jsonpath.JsonPath;
 import dev.ratelimit.algorithm.BuiltInAlgorithm;
 import dev.ratelimit.internal.Names;
-import dev.ratelimit.internal.rule.RuleDefinition;
-import dev.ratelimit.internal.rule.RuleText;
+import dev.ratelimit.internal.config.RateLimitProperties;
+import dev.ratelimit.internal.rule.RuleProperties;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -77,8 +73,7 @@ class ReferenceTest {
 
   @Test
   void everyPropertyOfARuleIsListed() {
-    assertThat(table("Rules").keySet())
-        .containsExactlyInAnyOrderElementsOf(RuleProperties.names());
+    assertThat(table("Rules").keySet()).containsExactlyInAnyOrderElementsOf(RuleProperties.names());
   }
 
   @Test
@@ -116,7 +111,9 @@ class ReferenceTest {
 
   @Test
   void theKeySourcesAreHintedAndListed() {
-    List<String> accepted = List.of(RuleProperties.accepted("key").replace(" or a SpEL expression", "").split(", ", -1));
+    List<String> accepted =
+        List.of(
+            RuleProperties.accepted("key").replace(" or a SpEL expression", "").split(", ", -1));
     assertThat(table("Key sources").keySet()).containsExactlyInAnyOrderElementsOf(accepted);
     assertThat(hints("ratelimit.rules.*.key"))
         .isEqualTo(accepted.stream().map(form -> form.replaceAll("[A-Z]", "")).toList());

@@ -1,13 +1,12 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.internal.config.RateLimitProperties;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.proxies;
 import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.reflection;
 import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.resource;
 
 import dev.ratelimit.RateLimited;
+import dev.ratelimit.internal.config.RateLimitProperties;
 import dev.ratelimit.internal.rule.RuleDefinition;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;

@@ -3,9 +3,9 @@ package dev.ratelimit.autoconfigure;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.rule.RuleSummary;
-import dev.ratelimit.internal.rule.LiveRules;
 import java.io.IOException;
 import java.io.StringReader;
 import java.io.UncheckedIOException;

@@ -1,7 +1,5 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.internal.config.RateLimitProperties;
-
 import static dev.ratelimit.autoconfigure.Setup.properties;
 import static dev.ratelimit.autoconfigure.Setup.rulesOf;
 import static dev.ratelimit.autoconfigure.Setup.variables;
@@ -10,11 +8,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Named.named;
 
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.internal.config.RateLimitProperties;
+import dev.ratelimit.internal.http.ForwardedHeader;
+import dev.ratelimit.internal.http.HeaderStyle;
 import dev.ratelimit.internal.rule.FailurePolicy;
 import dev.ratelimit.internal.rule.StoreType;
 import dev.ratelimit.test.SettableClock;
-import dev.ratelimit.internal.http.ForwardedHeader;
-import dev.ratelimit.internal.http.HeaderStyle;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -55,7 +55,8 @@ class StartUpLogTest {
     assertThat(log.toString().lines().filter(line -> line.contains("WARN")))
         .singleElement()
         .asString()
-        .contains("Rule 'idle' has no paths and no annotation names it").doesNotContain("/**");
+        .contains("Rule 'idle' has no paths and no annotation names it")
+        .doesNotContain("/**");
   }
 
   @Test

@@ -1,10 +1,9 @@
 package dev.ratelimit.store;
 
-import dev.ratelimit.internal.store.StoreHealth;
-
 import dev.ratelimit.RateLimitClock;
 import dev.ratelimit.algorithm.Algorithm;
 import dev.ratelimit.algorithm.BuiltInAlgorithm;
+import dev.ratelimit.internal.store.StoreHealth;
 import dev.ratelimit.internal.store.guard.GuardedStore;
 import dev.ratelimit.internal.store.memory.MemoryStore;
 import dev.ratelimit.internal.store.redis.RedisSettings;
@@ -94,7 +93,8 @@ public final class TestStores {
     var calls = new AtomicLong();
     var store =
         new GuardedStore(
-            new RedisStore(factory, algorithms, new RedisSettings(prefix, PATIENCE, localRefusals, clock)),
+            new RedisStore(
+                factory, algorithms, new RedisSettings(prefix, PATIENCE, localRefusals, clock)),
             clock != null ? clock : System::currentTimeMillis,
             new StoreHealth(event -> {}),
             nanos -> calls.incrementAndGet());

@@ -1,12 +1,11 @@
 package dev.ratelimit.replay;
 
-import dev.ratelimit.internal.rule.Claim;
-import dev.ratelimit.internal.engine.Ending;
 import dev.ratelimit.RuleDecision;
-import dev.ratelimit.internal.engine.Verdict;
-
 import dev.ratelimit.internal.engine.CallReservation;
+import dev.ratelimit.internal.engine.Ending;
+import dev.ratelimit.internal.engine.Verdict;
 import dev.ratelimit.internal.rule.Addresses;
+import dev.ratelimit.internal.rule.Claim;
 import dev.ratelimit.internal.rule.RuleSet;
 import dev.ratelimit.internal.servlet.Routes;
 import java.util.ArrayList;
@@ -64,7 +63,10 @@ final class Replay {
             .toList();
     rules
         .all()
-        .forEach(rule -> trials.put(rule.name(), new RuleTrial(rule, sandbox.claims(), sandbox.store(), !csv)));
+        .forEach(
+            rule ->
+                trials.put(
+                    rule.name(), new RuleTrial(rule, sandbox.claims(), sandbox.store(), !csv)));
     contextPath = file.prefix("server.servlet.context-path");
     servletPath = file.prefix("spring.mvc.servlet.path");
   }

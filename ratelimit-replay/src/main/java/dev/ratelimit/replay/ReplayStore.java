@@ -2,12 +2,8 @@ package dev.ratelimit.replay;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.store.Charge;
-import dev.ratelimit.store.Keyspace;
 import dev.ratelimit.store.RateLimitStore;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +13,7 @@ import org.springframework.core.NestedExceptionUtils;
 final class ReplayStore implements RateLimitStore {
 
   private final RateLimitStore store;
-  
+
   private @Nullable Throwable failure;
 
   ReplayStore(RateLimitStore store) {
@@ -30,7 +26,9 @@ final class ReplayStore implements RateLimitStore {
   }
 
   @Override
-  public boolean forces() { return store.forces(); }
+  public boolean forces() {
+    return store.forces();
+  }
 
   @Override
   public CompletableFuture<?> refund(Charge charge, long receipt) {

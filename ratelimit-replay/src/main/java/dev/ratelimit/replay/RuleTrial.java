@@ -1,16 +1,14 @@
 package dev.ratelimit.replay;
 
+import dev.ratelimit.RuleDecision;
 import dev.ratelimit.internal.rule.Claim;
 import dev.ratelimit.internal.rule.Claims;
 import dev.ratelimit.internal.rule.Cost;
-import java.util.List;
-import dev.ratelimit.RuleDecision;
-
-import dev.ratelimit.internal.rule.BlockFor;
 import dev.ratelimit.internal.rule.Count;
 import dev.ratelimit.internal.rule.Outcome;
 import dev.ratelimit.internal.rule.Rule;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -45,9 +43,21 @@ final class RuleTrial {
     this.rule = rule;
     this.claims = claims;
     burst = new WorstBurst(rule.windowMillis());
-    replayed = new Rule(rule.text(), rule.algorithmName(), rule.keyspace(), rule.key(), rule.limits(),
-       new Cost(rule.cost().fixed(), null), null, 0, rule.scope(), hasStatuses ? rule.count() : Count.ALL,
-       hasStatuses ? rule.kept() : null, rule.mode(), rule.blockFor(),
+    replayed =
+        new Rule(
+            rule.text(),
+            rule.algorithmName(),
+            rule.keyspace(),
+            rule.key(),
+            rule.limits(),
+            new Cost(rule.cost().fixed(), null),
+            null,
+            0,
+            rule.scope(),
+            hasStatuses ? rule.count() : Count.ALL,
+            hasStatuses ? rule.kept() : null,
+            rule.mode(),
+            rule.blockFor(),
             rule.failurePolicy(),
             new Rule.Placement(store, "replay", true),
             decided -> outcome = decided);
@@ -56,7 +66,8 @@ final class RuleTrial {
   /** Takes a request in hand. */
   Claim claim(String address, Request.@Nullable Http http, Map<String, String> pathVariables) {
     Set<String> unknown = new LinkedHashSet<>();
-    Claim claim = claims.ofRequest(replayed, new LoggedCaller(address, http, pathVariables, unknown));
+    Claim claim =
+        claims.ofRequest(replayed, new LoggedCaller(address, http, pathVariables, unknown));
     // Asked again by itself, the key shows which of the unknown values are its own.
     Set<String> ofKey = new LinkedHashSet<>();
     if (!unknown.isEmpty()) {
@@ -71,7 +82,11 @@ final class RuleTrial {
 
   /** Counts the request in hand, which {@code wentAhead} if no rule at all refused it. */
   void count(long millis, boolean wentAhead, boolean failed, List<RuleDecision> decisions) {
-long delay = decisions.stream().filter(each -> each.rule().equals(rule.name())).mapToLong(each -> each.decision().delay().toMillis()).sum();
+    long delay =
+        decisions.stream()
+            .filter(each -> each.rule().equals(rule.name()))
+            .mapToLong(each -> each.decision().delay().toMillis())
+            .sum();
     requests++;
     clients.add(client);
     if (outcome == Outcome.DENIED || outcome == Outcome.SHADOW_DENIED) {

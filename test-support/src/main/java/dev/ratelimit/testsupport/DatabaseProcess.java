@@ -66,7 +66,8 @@ public final class DatabaseProcess implements SqlServer, AutoCloseable {
   public void restart() {
     kill();
     try {
-      Poll.until(database + " answers on port " + port, Duration.ofMinutes(2), this::runsAndAnswers);
+      Poll.until(
+          database + " answers on port " + port, Duration.ofMinutes(2), this::runsAndAnswers);
     } catch (IllegalStateException e) {
       throw new IllegalStateException(e.getMessage() + ":\n" + log(), e);
     }
@@ -117,7 +118,12 @@ public final class DatabaseProcess implements SqlServer, AutoCloseable {
     if (current == null || !current.isAlive() || !send(name, String.valueOf(current.pid()))) {
       throw new IllegalStateException("Cannot send SIG" + name + " to " + database);
     }
-    send(name, current.descendants().map(each -> String.valueOf(each.pid())).collect(Collectors.joining(" ")));
+    send(
+        name,
+        current
+            .descendants()
+            .map(each -> String.valueOf(each.pid()))
+            .collect(Collectors.joining(" ")));
   }
 
   private static boolean send(String signal, String pids) {

@@ -20,7 +20,12 @@ final class ServerFolder {
     try {
       directory = Files.createTempDirectory("ratelimit-" + name + "-");
       if (IS_ROOT) {
-        Files.setOwner(directory, directory.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName("nobody"));
+        Files.setOwner(
+            directory,
+            directory
+                .getFileSystem()
+                .getUserPrincipalLookupService()
+                .lookupPrincipalByName("nobody"));
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -44,7 +49,8 @@ final class ServerFolder {
           .redirectOutput(Redirect.appendTo(resolve("log").toFile()))
           .start();
     } catch (IOException e) {
-      throw new UncheckedIOException("Cannot run " + program.get(0) + ", which scripts/test installs", e);
+      throw new UncheckedIOException(
+          "Cannot run " + program.get(0) + ", which scripts/test installs", e);
     }
   }
 

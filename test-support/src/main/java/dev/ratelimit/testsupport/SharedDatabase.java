@@ -29,7 +29,8 @@ public final class SharedDatabase {
         : startContainer(database, "mariadb:10.11", 3306, "MARIADB_ALLOW_EMPTY_ROOT_PASSWORD", "1");
   }
 
-  private static SqlServer startContainer(SqlDatabase database, String image, int port, String variable, String value) {
+  private static SqlServer startContainer(
+      SqlDatabase database, String image, int port, String variable, String value) {
     GenericContainer<?> container = new GenericContainer<>(image);
     container.addEnv(variable, value);
     container.addExposedPort(port);

@@ -1,12 +1,12 @@
 package dev.ratelimit.testsupport;
 
+import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
-import java.io.File;
 import org.jspecify.annotations.Nullable;
 
 /** The databases that the tests run on, and how each is set up, started and reached. */
@@ -24,17 +24,40 @@ public enum SqlDatabase {
 
     @Override
     List<String> install(Path data) {
-      return List.of(program("initdb"), "-D", data.toString(), "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync");
+      return List.of(
+          program("initdb"),
+          "-D",
+          data.toString(),
+          "-U",
+          "postgres",
+          "-A",
+          "trust",
+          "-E",
+          "UTF8",
+          "--locale=C",
+          "--no-sync");
     }
 
     @Override
     List<String> serve(Path data, int port) {
-      return List.of(program("postgres"), "-D", data.toString(), "-h", Ports.LOOPBACK, "-p", String.valueOf(port), "-k", "", "-c", "dynamic_shared_memory_type=mmap");
+      return List.of(
+          program("postgres"),
+          "-D",
+          data.toString(),
+          "-h",
+          Ports.LOOPBACK,
+          "-p",
+          String.valueOf(port),
+          "-k",
+          "",
+          "-c",
+          "dynamic_shared_memory_type=mmap");
     }
 
     /** Debian keeps the server's programs off the path. */
     private static String program(String name) {
-      File[] versions = Objects.requireNonNullElse(new File("/usr/lib/postgresql").listFiles(), new File[0]);
+      File[] versions =
+          Objects.requireNonNullElse(new File("/usr/lib/postgresql").listFiles(), new File[0]);
       return Arrays.stream(versions)
           .map(version -> version.toPath().resolve("bin").resolve(name))
           .filter(Files::isExecutable)
@@ -49,7 +72,8 @@ public enum SqlDatabase {
     @Override
     String url(String host, int port, String user) {
       String driver = mysqlServer() == null ? "mariadb" : "mysql";
-      return "jdbc:%s://%s:%d/limits?createDatabaseIfNotExist=%s&user=%s".formatted(driver, host, port, user.equals("root"), user);
+      return "jdbc:%s://%s:%d/limits?createDatabaseIfNotExist=%s&user=%s"
+          .formatted(driver, host, port, user.equals("root"), user);
     }
 
     @Override
@@ -61,7 +85,11 @@ public enum SqlDatabase {
     List<String> install(Path data) {
       String mysql = mysqlServer();
       return mysql == null
-          ? command("mariadb-install-db", data, "--auth-root-authentication-method=normal", "--skip-test-db")
+          ? command(
+              "mariadb-install-db",
+              data,
+              "--auth-root-authentication-method=normal",
+              "--skip-test-db")
           : command(mysql, data, "--initialize-insecure");
     }
 
@@ -77,7 +105,9 @@ public enum SqlDatabase {
     }
 
     private static List<String> command(String program, Path data, String... options) {
-      return Stream.concat(Stream.of(program, "--no-defaults", "--datadir=" + data), Stream.of(options)).toList();
+      return Stream.concat(
+              Stream.of(program, "--no-defaults", "--datadir=" + data), Stream.of(options))
+          .toList();
     }
   };
 

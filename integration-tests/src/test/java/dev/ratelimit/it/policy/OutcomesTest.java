@@ -116,7 +116,7 @@ class OutcomesTest {
     var success = pending.poll(30, TimeUnit.SECONDS);
     assertThat(header(site.get(way + "/failures"), "Retry-After")).isEqualTo("1");
 
-failure.complete(ResponseEntity.status(502).build());
+    failure.complete(ResponseEntity.status(502).build());
     assertThat(failing.join().statusCode()).isEqualTo(502);
     assertThat(site.remaining("failures", ADDRESS)).isZero();
     success.complete(ResponseEntity.ok("done"));

@@ -3,8 +3,8 @@ package dev.ratelimit.it.redis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.it.RunningApp;
 import dev.ratelimit.internal.store.StoreHealth;
+import dev.ratelimit.it.RunningApp;
 import dev.ratelimit.testsupport.Poll;
 import dev.ratelimit.testsupport.Ports;
 import dev.ratelimit.testsupport.RedisProcess;

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.KeyResolver;
 import dev.ratelimit.RateLimited;
-import dev.ratelimit.it.RunningApp;
 import dev.ratelimit.internal.rule.LiveRules;
+import dev.ratelimit.it.RunningApp;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;

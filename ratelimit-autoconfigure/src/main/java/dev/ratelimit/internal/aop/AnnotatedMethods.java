@@ -1,9 +1,9 @@
 package dev.ratelimit.internal.aop;
 
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
+import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.rule.RuleFactory;
-import dev.ratelimit.internal.rule.LiveRules;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;

@@ -1,19 +1,17 @@
 package dev.ratelimit.internal.aop;
 
-import dev.ratelimit.internal.rule.Claim;
-import dev.ratelimit.internal.rule.Claims;
-import dev.ratelimit.internal.engine.Ending;
-import dev.ratelimit.internal.engine.Engine;
-import dev.ratelimit.internal.engine.Verdict;
-
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.RateLimiterUnavailableException;
 import dev.ratelimit.Refusal;
 import dev.ratelimit.internal.engine.CallReservation;
-import dev.ratelimit.internal.engine.Limiter;
+import dev.ratelimit.internal.engine.Ending;
+import dev.ratelimit.internal.engine.Engine;
 import dev.ratelimit.internal.engine.InboundRequest;
-import dev.ratelimit.internal.rule.RuleSet;
+import dev.ratelimit.internal.engine.Verdict;
+import dev.ratelimit.internal.rule.Claim;
+import dev.ratelimit.internal.rule.Claims;
 import dev.ratelimit.internal.rule.LiveRules;
+import dev.ratelimit.internal.rule.RuleSet;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
@@ -30,14 +28,20 @@ public final class RateLimitedInterceptor implements MethodInterceptor {
 
   private final AnnotatedMethods methods;
   private final LiveRules rules;
-  private final Engine engine; private final Claims factory;
+  private final Engine engine;
+  private final Claims factory;
   private final InboundRequest.Finder visits;
 
   public RateLimitedInterceptor(
-      AnnotatedMethods methods, LiveRules rules, Engine engine, Claims factory, InboundRequest.Finder visits) {
+      AnnotatedMethods methods,
+      LiveRules rules,
+      Engine engine,
+      Claims factory,
+      InboundRequest.Finder visits) {
     this.methods = methods;
     this.rules = rules;
-    this.engine = engine; this.factory = factory;
+    this.engine = engine;
+    this.factory = factory;
     this.visits = visits;
   }
 
@@ -49,8 +53,10 @@ public final class RateLimitedInterceptor implements MethodInterceptor {
     }
     // The controller method shares the request's reservation, which the filter settles.
     boolean isHandler = visit != null && visit.entersHandler(call.getMethod());
-    CallReservation reservation = visit != null && isHandler ? visit.reservation() : engine.open(visit != null);
-    Verdict verdict = reservation.charge(claimsOf(call, visit)).join(); Refusal refusal = verdict.refusal();
+    CallReservation reservation =
+        visit != null && isHandler ? visit.reservation() : engine.open(visit != null);
+    Verdict verdict = reservation.charge(claimsOf(call, visit)).join();
+    Refusal refusal = verdict.refusal();
     if (refusal != null) {
       throw refusal.decision().storeFailed()
           ? new RateLimiterUnavailableException(refusal)
@@ -60,7 +66,9 @@ public final class RateLimitedInterceptor implements MethodInterceptor {
     if (visit != null) {
       visit.show(verdict.standings());
     }
-    return isHandler || !reservation.awaitsEnd() ? call.proceed() : proceedAndSettle(call, reservation);
+    return isHandler || !reservation.awaitsEnd()
+        ? call.proceed()
+        : proceedAndSettle(call, reservation);
   }
 
   private List<Claim> claimsOf(MethodInvocation call, @Nullable InboundRequest visit) {
@@ -84,8 +92,8 @@ public final class RateLimitedInterceptor implements MethodInterceptor {
 
   /** A result whose outcome cannot be watched from here, such as a Mono, keeps its charge. */
   @SuppressWarnings("FutureReturnValueIgnored")
-  private static @Nullable Object proceedAndSettle(MethodInvocation call, CallReservation reservation)
-      throws Throwable {
+  private static @Nullable Object proceedAndSettle(
+      MethodInvocation call, CallReservation reservation) throws Throwable {
     Object result;
     try {
       result = call.proceed();
@@ -94,7 +102,9 @@ public final class RateLimitedInterceptor implements MethodInterceptor {
       throw e;
     }
     if (result instanceof CompletionStage<?> stage) {
-      stage.whenComplete((value, failure) -> reservation.end(failure != null ? Ending.FAILED : Ending.SUCCEEDED, null));
+      stage.whenComplete(
+          (value, failure) ->
+              reservation.end(failure != null ? Ending.FAILED : Ending.SUCCEEDED, null));
     } else if (result == null ? isAsync(call) : isDeferred(result)) {
       reservation.close();
     } else {

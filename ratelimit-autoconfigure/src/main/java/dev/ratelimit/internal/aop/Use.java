@@ -1,10 +1,9 @@
 package dev.ratelimit.internal.aop;
 
-import dev.ratelimit.internal.rule.Claim;
-import dev.ratelimit.internal.rule.Claims;
-
 import dev.ratelimit.internal.Names;
 import dev.ratelimit.internal.engine.InboundRequest;
+import dev.ratelimit.internal.rule.Claim;
+import dev.ratelimit.internal.rule.Claims;
 import dev.ratelimit.internal.rule.Cost;
 import dev.ratelimit.internal.rule.Formula;
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
@@ -13,7 +12,6 @@ import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.rule.RuleSet;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.ObjectUtils;
 
 /**
  * One rule as one annotation applies it.
@@ -64,7 +62,8 @@ record Use(
   }
 
   /** What this call must pay, or null if the rule's condition lets it off. */
-  @Nullable Claim claim(Claims claims, RuleSet rules, @Nullable InboundRequest visit, @Nullable Object[] arguments) {
+  @Nullable Claim claim(
+      Claims claims, RuleSet rules, @Nullable InboundRequest visit, @Nullable Object[] arguments) {
     Rule rule = ruleIn(rules);
     if (visit != null && !rule.scope().holdsFor(visit)) {
       return null;
@@ -74,11 +73,15 @@ record Use(
           Integer position = parameters.get(name);
           return position != null ? arguments[position] : visit != null ? visit.request() : null;
         };
-    Claim claim = claims.ofCall(rule, visit, new Claims.CallTerms(keySource, keyFormula, cost), variables);
+    Claim claim =
+        claims.ofCall(rule, visit, new Claims.CallTerms(keySource, keyFormula, cost), variables);
     if (claim == null) {
-      throw noKey(keyFormula != null
-          ? "its key " + keyFormula + " has no value, and there is no address to fall back to"
-          : "its key " + (keySource != null ? keySource : rule.key()) + " needs one. Give it an expression, or use global");
+      throw noKey(
+          keyFormula != null
+              ? "its key " + keyFormula + " has no value, and there is no address to fall back to"
+              : "its key "
+                  + (keySource != null ? keySource : rule.key())
+                  + " needs one. Give it an expression, or use global");
     }
     return claim;
   }

@@ -1,12 +1,11 @@
 package dev.ratelimit.internal.aop;
 
-import dev.ratelimit.internal.rule.KeySources;
-
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.internal.rule.Cost;
 import dev.ratelimit.internal.rule.Formula;
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
 import dev.ratelimit.internal.rule.KeySource;
+import dev.ratelimit.internal.rule.KeySources;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.rule.RuleFactory;
 import dev.ratelimit.internal.rule.RuleText;
@@ -15,7 +14,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.DefaultParameterNameDiscoverer;
@@ -36,7 +34,8 @@ final class UseReader {
     this.method = method;
     this.factory = factory;
     this.environment = environment;
-    annotation = found.annotation(); variables.putAll(factory.keySources().stack().requestVariables());
+    annotation = found.annotation();
+    variables.putAll(factory.keySources().stack().requestVariables());
     origin = "@RateLimited on " + method + ", ";
     Class<?>[] types = found.declaration().getParameterTypes();
     @Nullable String[] names =
@@ -66,9 +65,7 @@ final class UseReader {
     String costText = resolved(annotation.cost());
     Cost cost = costText.isEmpty() ? null : Cost.parse(origin + "cost", costText, variables, beans);
     Formula formula =
-        KeySources.isExpression(key)
-            ? new Formula(origin + "key", key, variables, beans)
-            : null;
+        KeySources.isExpression(key) ? new Formula(origin + "key", key, variables, beans) : null;
     boolean hasSource = formula == null && !key.isEmpty();
     if (!own.isEmpty()) {
       if (hasSource) {
@@ -82,9 +79,7 @@ final class UseReader {
     for (String written : annotation.value()) {
       String name = resolved(written);
       KeySource source =
-          hasSource
-              ? factory.keySources().borrowed(origin + "key", name, key)
-              : null;
+          hasSource ? factory.keySources().borrowed(origin + "key", name, key) : null;
       uses.add(new Use(method, name, null, source, formula, cost, parameters));
     }
     return uses;

@@ -1,10 +1,10 @@
 package dev.ratelimit.internal.config;
 
+import dev.ratelimit.internal.http.ForwardedHeader;
+import dev.ratelimit.internal.http.HeaderStyle;
 import dev.ratelimit.internal.rule.FailurePolicy;
 import dev.ratelimit.internal.rule.RuleDefinition;
 import dev.ratelimit.internal.rule.StoreType;
-import dev.ratelimit.internal.http.ForwardedHeader;
-import dev.ratelimit.internal.http.HeaderStyle;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

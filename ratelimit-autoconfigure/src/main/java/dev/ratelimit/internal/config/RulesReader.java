@@ -1,9 +1,8 @@
 package dev.ratelimit.internal.config;
 
-import dev.ratelimit.internal.rule.RuleProperties;
-
 import dev.ratelimit.internal.Names;
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
+import dev.ratelimit.internal.rule.RuleProperties;
 import dev.ratelimit.internal.rule.RuleText;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -27,7 +26,6 @@ import org.springframework.core.env.ConfigurableEnvironment;
 public final class RulesReader {
 
   private static final String PREFIX = "ratelimit.rules.";
-  
 
   /** A rule's properties in one source. */
   private record Layer(String name, boolean listed, Map<String, String> properties) {}
@@ -55,7 +53,8 @@ public final class RulesReader {
     Map<String, Layer> named = new LinkedHashMap<>();
     Map<Integer, Map<String, String>> items = new TreeMap<>();
     boolean emptyList = false;
-    for (WrittenProperties.Entry entry : source.entries().stream().filter(WrittenProperties.Entry::isOfRules).toList()) {
+    for (WrittenProperties.Entry entry :
+        source.entries().stream().filter(WrittenProperties.Entry::isOfRules).toList()) {
       List<String> words = entry.words().subList(1, entry.words().size());
       if (words.isEmpty() && entry.value().isBlank()) {
         emptyList = true;
@@ -92,7 +91,8 @@ public final class RulesReader {
   }
 
   /** The property that the words from {@code start} on spell, in its dashed form, or null. */
-  private static @Nullable String propertyOf(WrittenProperties source, List<String> words, int start) {
+  private static @Nullable String propertyOf(
+      WrittenProperties source, List<String> words, int start) {
     if (start >= words.size()) {
       return null;
     }
@@ -109,13 +109,15 @@ public final class RulesReader {
         Names.canonical(String.join("", rest.subList(0, rest.size() - (indexed ? 1 : 0))));
     return RuleProperties.names().stream()
         .filter(
-            known -> Names.canonical(known).equals(spelt) && (!indexed || RuleProperties.isList(known)))
+            known ->
+                Names.canonical(known).equals(spelt) && (!indexed || RuleProperties.isList(known)))
         .findFirst()
         .map(known -> indexed ? known + "[" + last + "]" : known)
         .orElse(null);
   }
 
-  private static InvalidConfigurationException unknown(WrittenProperties.Entry entry, List<String> words) {
+  private static InvalidConfigurationException unknown(
+      WrittenProperties.Entry entry, List<String> words) {
     String word = words.size() < 2 ? "" : Names.canonical(words.get(1));
     String accepted =
         RuleProperties.names().stream()
@@ -127,7 +129,8 @@ public final class RulesReader {
         entry.name(), entry.value(), "there is no such property", accepted);
   }
 
-  private static void putOnce(Map<String, String> properties, String property, WrittenProperties.Entry entry) {
+  private static void putOnce(
+      Map<String, String> properties, String property, WrittenProperties.Entry entry) {
     String list = listOf(property);
     for (String other : properties.keySet()) {
       if (other.equalsIgnoreCase(property)

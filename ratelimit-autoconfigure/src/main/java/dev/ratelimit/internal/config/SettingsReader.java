@@ -1,9 +1,9 @@
 package dev.ratelimit.internal.config;
 
 import dev.ratelimit.internal.Names;
+import dev.ratelimit.internal.http.HeaderStyle;
 import dev.ratelimit.internal.rule.AddressRange;
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
-import dev.ratelimit.internal.http.HeaderStyle;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -137,7 +137,8 @@ public final class SettingsReader {
       Bindable<RateLimitProperties> target = Bindable.of(RateLimitProperties.class);
       return binder
           .bind(WrittenProperties.PREFIX, target, handler)
-          .orElseGet(() -> new Binder(List.of()).bindOrCreate(WrittenProperties.PREFIX, target, null));
+          .orElseGet(
+              () -> new Binder(List.of()).bindOrCreate(WrittenProperties.PREFIX, target, null));
     } catch (BindException e) {
       throw mistake(e.getName().toString().replaceAll("^ratelimit\\.|\\[.*", ""), "cannot be read");
     }

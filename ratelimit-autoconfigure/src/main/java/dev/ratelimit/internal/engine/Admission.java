@@ -1,20 +1,19 @@
 package dev.ratelimit.internal.engine;
 
-import java.util.concurrent.CancellationException;
-import java.util.concurrent.ExecutionException;
-
-import dev.ratelimit.internal.rule.Claim;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import dev.ratelimit.internal.rule.Count;
 import dev.ratelimit.Decision;
-import java.util.function.Function;
+import dev.ratelimit.internal.rule.Claim;
+import dev.ratelimit.internal.rule.Count;
 import dev.ratelimit.internal.rule.Key;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import java.util.function.Supplier;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A call's claims on their way to a verdict: ask the stores, wait in line while permits may still
@@ -90,7 +89,8 @@ public final class Admission {
     }
     return (reply != null
             ? reply.handle((answer, failure) -> future())
-            : Objects.requireNonNull(pause).handleAsync((turn, failure) -> future(), engine.callbacks()))
+            : Objects.requireNonNull(pause)
+                .handleAsync((turn, failure) -> future(), engine.callbacks()))
         .thenCompose(Function.identity());
   }
 
@@ -107,7 +107,8 @@ public final class Admission {
     return abandoned;
   }
 
-  private @Nullable Verdict afterReply(CompletableFuture<?> awaited, Supplier<@Nullable Verdict> step) {
+  private @Nullable Verdict afterReply(
+      CompletableFuture<?> awaited, Supplier<@Nullable Verdict> step) {
     if (awaited.isDone()) {
       return step.get();
     }
@@ -117,7 +118,8 @@ public final class Admission {
     return null;
   }
 
-  private @Nullable Verdict afterPause(CompletableFuture<?> awaited, long atMostMillis, Supplier<@Nullable Verdict> step) {
+  private @Nullable Verdict afterPause(
+      CompletableFuture<?> awaited, long atMostMillis, Supplier<@Nullable Verdict> step) {
     reply = null;
     next = step;
     pause = awaited.completeOnTimeout(null, atMostMillis, TimeUnit.MILLISECONDS);
@@ -135,7 +137,9 @@ public final class Admission {
     for (Claim claim : claims) {
       if (waits && (claim.maxWaitMillis() > 0 || claim.rule().count() == Count.FAILED_LOGINS)) {
         startedAtNanos = System.nanoTime();
-        if (place == null && claim.cost() > 0 && !Objects.requireNonNull(claim.charge()).neverFits()) {
+        if (place == null
+            && claim.cost() > 0
+            && !Objects.requireNonNull(claim.charge()).neverFits()) {
           place = engine.lines.joinIfFormed(claim);
         }
       }
@@ -144,8 +148,12 @@ public final class Admission {
   }
 
   private @Nullable Verdict ask() {
-    var round = new Round(engine, hasWaited ? claims.stream().map(this::withTimeLeft).toList() : claims, true);
-    return round.answered().isDone() ? read(round) : afterReply(round.answered(), () -> read(round));
+    var round =
+        new Round(
+            engine, hasWaited ? claims.stream().map(this::withTimeLeft).toList() : claims, true);
+    return round.answered().isDone()
+        ? read(round)
+        : afterReply(round.answered(), () -> read(round));
   }
 
   private Claim withTimeLeft(Claim claim) {
@@ -159,7 +167,9 @@ public final class Admission {
 
   private @Nullable Verdict read(Round round) {
     round.read();
-    return round.answered().isDone() ? judge(round) : afterReply(round.answered(), () -> judge(round));
+    return round.answered().isDone()
+        ? judge(round)
+        : afterReply(round.answered(), () -> judge(round));
   }
 
   private @Nullable Verdict judge(Round round) {
@@ -200,7 +210,8 @@ public final class Admission {
         if (!mayEndInTime(answer)) {
           return null;
         }
-        boolean longer = longest == null || answer.decided().waitMillis() > longest.decided().waitMillis();
+        boolean longer =
+            longest == null || answer.decided().waitMillis() > longest.decided().waitMillis();
         longest = longer ? answer : longest;
       }
     }
@@ -216,11 +227,15 @@ public final class Admission {
               && (place == null || place.millisSinceProgress() < LOGIN_STALL_MILLIS));
     }
     // An outage must not hold the server's threads.
-    if (decision.neverFits() || refusal.claim.bannedMillis() > 0 || (decision.storeFailed() && reservation.inRequest)) {
+    if (decision.neverFits()
+        || refusal.claim.bannedMillis() > 0
+        || (decision.storeFailed() && reservation.inRequest)) {
       return false;
     }
     // A paced caller's turn comes when the whole queue has drained.
-    long needed = Math.max(decision.waitMillis(), refusal.rule.algorithm().paces() ? decision.resetMillis() : 0);
+    long needed =
+        Math.max(
+            decision.waitMillis(), refusal.rule.algorithm().paces() ? decision.resetMillis() : 0);
     return left > 0 && needed <= left;
   }
 

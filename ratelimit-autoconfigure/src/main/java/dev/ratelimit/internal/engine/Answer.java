@@ -1,18 +1,18 @@
 package dev.ratelimit.internal.engine;
 
-import dev.ratelimit.internal.rule.BlockFor;
-import dev.ratelimit.store.Charge;
-import dev.ratelimit.internal.rule.Claim;
-import java.util.concurrent.CompletableFuture;
 import dev.ratelimit.Decision;
-import java.util.Iterator;
-import dev.ratelimit.store.Keyspace;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import dev.ratelimit.store.RateLimitStore;
-import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.RuleDecision;
+import dev.ratelimit.internal.rule.BlockFor;
+import dev.ratelimit.internal.rule.Claim;
+import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.store.Charge;
+import dev.ratelimit.store.Keyspace;
+import dev.ratelimit.store.RateLimitStore;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** One claim, the store's answer to it, and the charge that it then holds. */
 final class Answer {
@@ -77,7 +77,8 @@ final class Answer {
 
   /** Refuses for at least this long, whatever the key has left. */
   void block(long millis, long now) {
-    long wait = decision == null || decision.allowed() ? millis : Math.max(millis, decision.waitMillis());
+    long wait =
+        decision == null || decision.allowed() ? millis : Math.max(millis, decision.waitMillis());
     long reset = Math.max(millis, decision == null ? 0 : decision.resetMillis());
     long limit = (claim.charge() != null ? charge().quota() : rule.limits().base()).limit();
     decision = new Decision(Decision.Status.BLOCKED, limit, 0, wait, reset, now, 0);
@@ -117,7 +118,8 @@ final class Answer {
     }
     shortenWaitForRunningCalls();
     BlockFor blockFor = rule.blockFor();
-    boolean certain = keptCheck == null || !(keptCheck.isCompletedExceptionally() || keptRequestsLeaveRoom());
+    boolean certain =
+        keptCheck == null || !(keptCheck.isCompletedExceptionally() || keptRequestsLeaveRoom());
     if (blockFor != null && certain) {
       StoreCalls.acquire(store, List.of(blockFor.start(charge().key())))
           .thenAccept(
@@ -144,7 +146,8 @@ final class Answer {
 
   private Decision changed(Decision.Status status, long remaining, long waitMillis) {
     Decision was = decided();
-    return new Decision(status, was.limit(), remaining, waitMillis, was.resetMillis(), was.decidedAt(), 0);
+    return new Decision(
+        status, was.limit(), remaining, waitMillis, was.resetMillis(), was.decidedAt(), 0);
   }
 
   boolean isDecided() {

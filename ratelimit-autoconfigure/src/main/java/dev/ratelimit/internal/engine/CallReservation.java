@@ -1,18 +1,18 @@
 package dev.ratelimit.internal.engine;
 
-import java.util.ArrayList;
-import dev.ratelimit.store.Charge;
+import dev.ratelimit.Decision;
+import dev.ratelimit.Reservation;
+import dev.ratelimit.internal.Names;
 import dev.ratelimit.internal.rule.Claim;
 import dev.ratelimit.internal.rule.Count;
-import dev.ratelimit.Decision;
 import dev.ratelimit.internal.rule.Formula;
-import java.util.List;
-import dev.ratelimit.internal.Names;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
-import dev.ratelimit.Reservation;
 import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.store.Charge;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that one request or call has been charged. Its front charges it, in one step or several, and
@@ -59,7 +59,8 @@ public final class CallReservation implements Reservation {
     early = claims;
     List<Claim> due = claims;
     for (Claim claim : claims) {
-      SparePermits.Spare spare = engine.barredMillis(claim) > 0 ? null : engine.spares.borrow(claim);
+      SparePermits.Spare spare =
+          engine.barredMillis(claim) > 0 ? null : engine.spares.borrow(claim);
       if (spare != null) {
         borrowed = Stream.concat(borrowed.stream(), Stream.of(spare)).toList();
         due = due.stream().filter(other -> !other.equals(claim)).toList();
@@ -101,7 +102,9 @@ public final class CallReservation implements Reservation {
     List<Claim> due = new ArrayList<>(claims.size());
     for (Claim claim : claims) {
       Claim rest = lessWhatIsPaid(claim);
-      if (rest != null && due.stream().noneMatch(other -> other.sharesKeyWith(rest) && other.cost() >= rest.cost())) {
+      if (rest != null
+          && due.stream()
+              .noneMatch(other -> other.sharesKeyWith(rest) && other.cost() >= rest.cost())) {
         due.removeIf(rest::sharesKeyWith);
         due.add(rest);
       }
@@ -153,8 +156,10 @@ public final class CallReservation implements Reservation {
     if (verdict.refusal() != null && refundsOnRefusal) {
       if (atOnce) {
         held.removeIf(
-            charge -> early.contains(charge.claim) && SparePermits.suits(charge.rule)
-                && engine.spares.keep(SparePermits.spareOf(charge)));
+            charge ->
+                early.contains(charge.claim)
+                    && SparePermits.suits(charge.rule)
+                    && engine.spares.keep(SparePermits.spareOf(charge)));
       }
       giveBackAll();
       paid.clear();
@@ -169,7 +174,9 @@ public final class CallReservation implements Reservation {
   /** Whether anything depends on {@link #end}. If not, a front need not watch for it. */
   public synchronized boolean awaitsEnd() {
     for (HeldCharge charge : held) {
-      if (charge.rule.count() != Count.ALL || charge.isInFlight() || charge.claim.actualCost() != null) {
+      if (charge.rule.count() != Count.ALL
+          || charge.isInFlight()
+          || charge.claim.actualCost() != null) {
         return true;
       }
     }
@@ -197,9 +204,13 @@ public final class CallReservation implements Reservation {
       return;
     }
     stop();
-    giveBack(charge -> charge.isInFlight()
-        || (ending != Ending.UNKNOWN && !charge.rule.count().keeps(ending == Ending.FAILED)));
-    for (HeldCharge charge : variables == null || held.isEmpty() ? List.<HeldCharge>of() : List.copyOf(held)) {
+    giveBack(
+        charge ->
+            charge.isInFlight()
+                || (ending != Ending.UNKNOWN
+                    && !charge.rule.count().keeps(ending == Ending.FAILED)));
+    for (HeldCharge charge :
+        variables == null || held.isEmpty() ? List.<HeldCharge>of() : List.copyOf(held)) {
       Formula actualCost = charge.claim.actualCost();
       long permits = actualCost == null || variables == null ? -1 : actualCost.permits(variables);
       if (permits >= 0) {
@@ -241,7 +252,11 @@ public final class CallReservation implements Reservation {
   public synchronized void settle(long actualCost) {
     Limiter.checked(actualCost);
     List<Rule> rules =
-        paid.stream().map(Claim::rule).filter(rule -> !rule.algorithm().holdsInFlight()).distinct().toList();
+        paid.stream()
+            .map(Claim::rule)
+            .filter(rule -> !rule.algorithm().holdsInFlight())
+            .distinct()
+            .toList();
     if (rules.size() > 1 && rules.stream().allMatch(rule -> rule.actualCost() == null)) {
       throw new IllegalStateException(
           "Name the rule to settle, one of " + rules.stream().map(Rule::name).toList());

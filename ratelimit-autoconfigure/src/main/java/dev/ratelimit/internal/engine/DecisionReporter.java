@@ -1,8 +1,5 @@
 package dev.ratelimit.internal.engine;
 
-import dev.ratelimit.internal.rule.Claim;
-import dev.ratelimit.internal.rule.Key;
-
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitClock;
 import dev.ratelimit.RateLimitEvent;
@@ -10,12 +7,13 @@ import dev.ratelimit.algorithm.BuiltInAlgorithm;
 import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.internal.Daemons;
 import dev.ratelimit.internal.ThrottledLog;
-import dev.ratelimit.internal.rule.KeySource;
+import dev.ratelimit.internal.rule.Claim;
+import dev.ratelimit.internal.rule.Key;
 import dev.ratelimit.internal.rule.Outcome;
 import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.internal.store.memory.MemoryStore;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.Keyspace;
-import dev.ratelimit.internal.store.memory.MemoryStore;
 import java.time.Duration;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ExecutorService;
@@ -72,7 +70,7 @@ public final class DecisionReporter implements AutoCloseable {
   }
 
   void decided(Claim claim, Decision decision) {
-Rule rule = claim.rule();
+    Rule rule = claim.rule();
     if (decision.status() == Decision.Status.ALLOWED) {
       rule.tally().count(Outcome.ALLOWED);
     } else {
@@ -101,7 +99,7 @@ Rule rule = claim.rule();
   }
 
   void blocked(Claim claim, long millis) {
-Rule rule = claim.rule();
+    Rule rule = claim.rule();
     if (fits(BLOCKS)) {
       publish(
           new RateLimitEvent.KeyBlocked(
@@ -111,7 +109,8 @@ Rule rule = claim.rule();
 
   private static Charge oncePerWindow(Rule rule, Key key) {
     var keyspace = new Keyspace(rule.keyspace().id(), BuiltInAlgorithm.SLIDING_WINDOW_LOG);
-    return new Charge(keyspace, key.stored(), Quota.of(1, Math.max(1000, rule.windowMillis())), 1, true);
+    return new Charge(
+        keyspace, key.stored(), Quota.of(1, Math.max(1000, rule.windowMillis())), 1, true);
   }
 
   private boolean fits(Charge charge) {

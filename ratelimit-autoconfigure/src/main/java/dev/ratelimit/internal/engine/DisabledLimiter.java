@@ -1,9 +1,8 @@
 package dev.ratelimit.internal.engine;
 
-import dev.ratelimit.Reservation;
-
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.Reservation;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -53,14 +52,15 @@ public final class DisabledLimiter implements RateLimiter {
   @Override
   public void resetAll() {}
 
-
   @Override
-  public CompletableFuture<Decision> acquireAsync(String rule, @Nullable String key, Duration timeout) {
+  public CompletableFuture<Decision> acquireAsync(
+      String rule, @Nullable String key, Duration timeout) {
     return tryAcquireAsync(rule, key);
   }
 
   @Override
-  public CompletableFuture<Decision> acquireAsync(String rule, @Nullable String key, long cost, Duration timeout) {
+  public CompletableFuture<Decision> acquireAsync(
+      String rule, @Nullable String key, long cost, Duration timeout) {
     return tryAcquireAsync(rule, key, cost);
   }
 
@@ -81,7 +81,8 @@ public final class DisabledLimiter implements RateLimiter {
   }
 
   @Override
-  public CompletableFuture<Reservation> reserveAsync(String rule, @Nullable String key, long estimate) {
+  public CompletableFuture<Reservation> reserveAsync(
+      String rule, @Nullable String key, long estimate) {
     return CompletableFuture.completedFuture(reserve(rule, key, estimate));
   }
 

@@ -1,27 +1,27 @@
 package dev.ratelimit.internal.engine;
 
-import java.util.ArrayList;
-import dev.ratelimit.store.Charge;
-import dev.ratelimit.internal.rule.Claim;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import dev.ratelimit.Decision;
-import java.util.concurrent.Executor;
-import java.util.function.Function;
-import dev.ratelimit.internal.rule.Key;
-import java.util.List;
-import dev.ratelimit.internal.rule.LiveRules;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import dev.ratelimit.internal.rule.Overrides;
-import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.RateLimitClock;
-import dev.ratelimit.store.RateLimitStore;
 import dev.ratelimit.RateLimiterUnavailableException;
 import dev.ratelimit.Refusal;
-import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.RuleDecision;
+import dev.ratelimit.algorithm.Quota;
+import dev.ratelimit.internal.rule.Claim;
+import dev.ratelimit.internal.rule.Key;
+import dev.ratelimit.internal.rule.LiveRules;
+import dev.ratelimit.internal.rule.Overrides;
+import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.store.Charge;
+import dev.ratelimit.store.RateLimitStore;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decides claims for every front, and never waits. A front {@link #open opens} a reservation for
@@ -48,8 +48,12 @@ public final class Engine implements AutoCloseable {
    * @param maxWaiting how many requests may wait at once
    */
   public Engine(
-      LiveRules rules, Overrides overrides, RateLimitStore fallback, DecisionReporter reporter,
-      RateLimitClock clock, int maxWaiting) {
+      LiveRules rules,
+      Overrides overrides,
+      RateLimitStore fallback,
+      DecisionReporter reporter,
+      RateLimitClock clock,
+      int maxWaiting) {
     this.rules = rules;
     this.overrides = overrides;
     this.fallback = fallback;
@@ -71,7 +75,11 @@ public final class Engine implements AutoCloseable {
   public @Nullable Decision decideAtOnce(Claim claim) {
     Rule rule = claim.rule();
     Charge charge = claim.charge();
-    if (charge == null || rule.blockFor() != null || rule.kept() != null || rule.isShadow() || barredMillis(claim) > 0) {
+    if (charge == null
+        || rule.blockFor() != null
+        || rule.kept() != null
+        || rule.isShadow()
+        || barredMillis(claim) > 0) {
       return null;
     }
     Decision decision = StoreCalls.atOnce(rule.store(), charge);
@@ -92,11 +100,13 @@ public final class Engine implements AutoCloseable {
     }
     var round = new Round(this, List.of(claim), false);
     Answer answer = round.answers.get(0);
-    return round.answered()
-        .handle((reply, failure) -> {
-          round.read();
-          return round.answered().handle((kept, lost) -> answer);
-        })
+    return round
+        .answered()
+        .handle(
+            (reply, failure) -> {
+              round.read();
+              return round.answered().handle((kept, lost) -> answer);
+            })
         .thenCompose(Function.identity())
         .whenComplete((same, failure) -> answer.shortenWaitForRunningCalls());
   }
@@ -120,11 +130,13 @@ public final class Engine implements AutoCloseable {
     spares.giveBackAll();
     try {
       CompletableFuture.allOf(
-            Stream.of(fallback, rule.store())
-                .flatMap(store -> charges.stream().map(each -> StoreCalls.reset(store, each)))
-                .toArray(CompletableFuture<?>[]::new)).join();
+              Stream.of(fallback, rule.store())
+                  .flatMap(store -> charges.stream().map(each -> StoreCalls.reset(store, each)))
+                  .toArray(CompletableFuture<?>[]::new))
+          .join();
     } catch (CompletionException e) {
-      var unavailable = new RuleDecision(rule.name(), rule.windowMillis(), FailurePolicies.unavailable(rule));
+      var unavailable =
+          new RuleDecision(rule.name(), rule.windowMillis(), FailurePolicies.unavailable(rule));
       throw new RateLimiterUnavailableException(new Refusal(List.of(unavailable)));
     }
   }
@@ -145,7 +157,10 @@ public final class Engine implements AutoCloseable {
 
   static boolean isKnownToRefuse(Claim claim) {
     Charge charge = claim.charge();
-    Decision known = charge == null || claim.rule().isShadow() ? null : StoreCalls.atOnce(claim.rule().store(), charge.asCheck());
+    Decision known =
+        charge == null || claim.rule().isShadow()
+            ? null
+            : StoreCalls.atOnce(claim.rule().store(), charge.asCheck());
     return known != null && !known.allowed();
   }
 

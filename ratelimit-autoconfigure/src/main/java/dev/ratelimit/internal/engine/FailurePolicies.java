@@ -1,12 +1,12 @@
 package dev.ratelimit.internal.engine;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.internal.ThrottledLog;
 import dev.ratelimit.internal.rule.FailurePolicy;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.store.StoreFailure;
-import dev.ratelimit.internal.ThrottledLog;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What becomes of a claim whose store has failed. */
 final class FailurePolicies {

@@ -33,8 +33,8 @@ final class Group {
 
   private final boolean takes;
 
-Group(RateLimitStore store, Object partition, boolean takes) {
-this.takes = takes;
+  Group(RateLimitStore store, Object partition, boolean takes) {
+    this.takes = takes;
     this.store = store;
     this.partition = partition;
   }
@@ -44,8 +44,10 @@ this.takes = takes;
     for (Answer answer : answers) {
       answer.ask(store, charges);
     }
-    if (!takes) { charges.replaceAll(Charge::asCheck); }
-reply = StoreCalls.acquire(store, charges);
+    if (!takes) {
+      charges.replaceAll(Charge::asCheck);
+    }
+    reply = StoreCalls.acquire(store, charges);
     return reply;
   }
 

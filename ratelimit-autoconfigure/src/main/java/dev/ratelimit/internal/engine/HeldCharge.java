@@ -1,14 +1,14 @@
 package dev.ratelimit.internal.engine;
 
-import dev.ratelimit.store.Charge;
+import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.internal.rule.Claim;
-import java.util.concurrent.CompletableFuture;
+import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.Keyspace;
+import dev.ratelimit.store.RateLimitStore;
 import java.util.List;
 import java.util.Objects;
-import dev.ratelimit.algorithm.Quota;
-import dev.ratelimit.store.RateLimitStore;
-import dev.ratelimit.internal.rule.Rule;
+import java.util.concurrent.CompletableFuture;
 
 /** Permits that a store has taken for a claim, and what can still be done about them. */
 @SuppressWarnings("FutureReturnValueIgnored") // no call waits for what follows its admission
@@ -76,6 +76,7 @@ final class HeldCharge {
   private CompletableFuture<?> spend(Keyspace keyspace, long permits) {
     Charge.Kind kind = takesDebt() ? Charge.Kind.FORCE : Charge.Kind.TAKE;
     long cost = Math.min(permits, Quota.MAX_PERMITS);
-    return StoreCalls.acquire(store, List.of(new Charge(keyspace, charge().key(), charge().quota(), cost, kind)));
+    return StoreCalls.acquire(
+        store, List.of(new Charge(keyspace, charge().key(), charge().quota(), cost, kind)));
   }
 }

@@ -22,7 +22,7 @@ public interface InboundRequest extends Caller {
   boolean isExempt();
 
   /** The reservation that the filter and the controller method share. */
-CallReservation reservation();
+  CallReservation reservation();
 
   /** Whether this call is the one that the request was dispatched to. True once per dispatch. */
   boolean entersHandler(Method method);

@@ -1,17 +1,17 @@
 package dev.ratelimit.internal.engine;
 
-import dev.ratelimit.internal.rule.Claim;
-import dev.ratelimit.internal.rule.Claims;
-import java.util.concurrent.CompletableFuture;
 import dev.ratelimit.Decision;
-import java.time.Duration;
-import java.util.function.Function;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.Reservation;
+import dev.ratelimit.internal.rule.Claim;
+import dev.ratelimit.internal.rule.Claims;
 import dev.ratelimit.internal.rule.Rule;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The Java API: the front that application code calls. */
 public final class Limiter implements RateLimiter {
@@ -47,7 +47,9 @@ public final class Limiter implements RateLimiter {
   private static Claim forGood(Claim claim) {
     if (claim.rule().algorithm().holdsInFlight()) {
       throw new IllegalArgumentException(
-          "Rule '" + claim.rule().name() + "' limits calls in flight. Use reserve, and close its result");
+          "Rule '"
+              + claim.rule().name()
+              + "' limits calls in flight. Use reserve, and close its result");
     }
     return claim;
   }
@@ -92,12 +94,14 @@ public final class Limiter implements RateLimiter {
   }
 
   @Override
-  public Decision acquire(String rule, @Nullable String key, Duration timeout) throws InterruptedException {
+  public Decision acquire(String rule, @Nullable String key, Duration timeout)
+      throws InterruptedException {
     return acquire(within(claim(rule, key), timeout));
   }
 
   @Override
-  public Decision acquire(String rule, @Nullable String key, long cost, Duration timeout) throws InterruptedException {
+  public Decision acquire(String rule, @Nullable String key, long cost, Duration timeout)
+      throws InterruptedException {
     return acquire(within(claim(rule, key, cost), timeout));
   }
 
@@ -113,13 +117,15 @@ public final class Limiter implements RateLimiter {
   }
 
   @Override
-  public CompletableFuture<Decision> acquireAsync(String rule, @Nullable String key, Duration timeout) {
+  public CompletableFuture<Decision> acquireAsync(
+      String rule, @Nullable String key, Duration timeout) {
     CallReservation call = engine.open(false);
     return decisionOf(call, call.charge(within(claim(rule, key), timeout)));
   }
 
   @Override
-  public CompletableFuture<Decision> acquireAsync(String rule, @Nullable String key, long cost, Duration timeout) {
+  public CompletableFuture<Decision> acquireAsync(
+      String rule, @Nullable String key, long cost, Duration timeout) {
     CallReservation call = engine.open(false);
     return decisionOf(call, call.charge(within(claim(rule, key, cost), timeout)));
   }
@@ -150,7 +156,8 @@ public final class Limiter implements RateLimiter {
   }
 
   @Override
-  public CompletableFuture<Reservation> reserveAsync(String rule, @Nullable String key, long estimate) {
+  public CompletableFuture<Reservation> reserveAsync(
+      String rule, @Nullable String key, long estimate) {
     return reserveAsync(claim(rule, key, estimate));
   }
 
@@ -160,25 +167,30 @@ public final class Limiter implements RateLimiter {
   }
 
   private CompletableFuture<Decision> decisionOf(CallReservation call, Admission admission) {
-    return handOver(call, admission, verdict -> {
-      call.close();
-      return verdict.decision();
-    });
+    return handOver(
+        call,
+        admission,
+        verdict -> {
+          call.close();
+          return verdict.decision();
+        });
   }
 
   /** The caller's continuation may block, and a caller that gives up must leave nothing held. */
   @SuppressWarnings("FutureReturnValueIgnored")
-  private <T> CompletableFuture<T> handOver(CallReservation call, Admission admission, Function<Verdict, T> result) {
+  private <T> CompletableFuture<T> handOver(
+      CallReservation call, Admission admission, Function<Verdict, T> result) {
     CompletableFuture<Verdict> verdict = admission.future();
     if (verdict.isDone()) {
       return verdict.thenApply(result);
     }
     CompletableFuture<T> handed = verdict.thenApplyAsync(result, engine.callbacks());
-    handed.whenComplete((value, gaveUp) -> {
-      if (gaveUp != null) {
-        call.cancel();
-      }
-    });
+    handed.whenComplete(
+        (value, gaveUp) -> {
+          if (gaveUp != null) {
+            call.cancel();
+          }
+        });
     return handed;
   }
 
@@ -189,7 +201,10 @@ public final class Limiter implements RateLimiter {
 
   @Override
   public Decision peek(String rule, @Nullable String key, String tier) {
-    return engine.peeked(claims.ofKeyInTier(engine.rules.named(rule), key, tier)).join().forCaller();
+    return engine
+        .peeked(claims.ofKeyInTier(engine.rules.named(rule), key, tier))
+        .join()
+        .forCaller();
   }
 
   @Override

@@ -1,14 +1,14 @@
 package dev.ratelimit.internal.engine;
 
-import java.util.ArrayList;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
+import dev.ratelimit.RateLimitClock;
 import dev.ratelimit.internal.Daemons;
-import java.util.concurrent.ExecutorService;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
 import org.jspecify.annotations.Nullable;
-import dev.ratelimit.RateLimitClock;
 
 /** Keeps this instance's permits in flight alive: each is renewed three times in its window. */
 public final class Renewals implements AutoCloseable {
@@ -48,7 +48,11 @@ public final class Renewals implements AutoCloseable {
     renewedAt.forEach(
         (permit, at) -> {
           if (Math.abs(now - at) >= permit.rule.windowMillis() / RENEWALS_PER_WINDOW) {
-            calls.add(permit.renew().thenRun(() -> renewedAt.replace(permit, now)).exceptionally(down -> null));
+            calls.add(
+                permit
+                    .renew()
+                    .thenRun(() -> renewedAt.replace(permit, now))
+                    .exceptionally(down -> null));
           }
         });
     return CompletableFuture.allOf(calls.toArray(CompletableFuture<?>[]::new));

@@ -1,13 +1,13 @@
 package dev.ratelimit.internal.engine;
 
-import java.util.ArrayList;
-import dev.ratelimit.internal.rule.Claim;
-import java.util.concurrent.CompletableFuture;
 import dev.ratelimit.Decision;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
+import dev.ratelimit.internal.rule.Claim;
 import dev.ratelimit.internal.rule.Outcome;
 import dev.ratelimit.store.RateLimitStore;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One all-or-nothing question to the stores about several claims.
@@ -66,7 +66,9 @@ final class Round {
     for (Answer answer : answers) {
       if (!answer.isDecided()) {
         RateLimitStore store = answer.rule.store();
-        groupFor(store, answer.rule.isShadow() ? answer : store.partitionOf(answer.charge())).answers.add(answer);
+        groupFor(store, answer.rule.isShadow() ? answer : store.partitionOf(answer.charge()))
+            .answers
+            .add(answer);
       }
     }
     groups.sort(Group.ORDER);

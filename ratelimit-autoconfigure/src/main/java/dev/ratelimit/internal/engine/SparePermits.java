@@ -1,16 +1,16 @@
 package dev.ratelimit.internal.engine;
 
-import java.util.ArrayList;
-import dev.ratelimit.store.Charge;
 import dev.ratelimit.internal.rule.Claim;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import dev.ratelimit.internal.rule.Count;
+import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.store.Charge;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.ratelimit.internal.rule.Rule;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Spares a shared store the flood of a client that is exhausted under a rule after authentication.

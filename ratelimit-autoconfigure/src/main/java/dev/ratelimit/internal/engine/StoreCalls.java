@@ -1,16 +1,15 @@
 package dev.ratelimit.internal.engine;
 
-import org.jspecify.annotations.Nullable;
-
 import dev.ratelimit.Decision;
 import dev.ratelimit.internal.ThrottledLog;
+import dev.ratelimit.internal.store.StoreFailure;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.RateLimitStore;
-import dev.ratelimit.internal.store.StoreFailure;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Calls to a store, of which one that throws has failed like any other. */
 final class StoreCalls {
@@ -26,7 +25,9 @@ final class StoreCalls {
   /** Asks about one charge, unless the store knows the answer without asking. */
   static CompletableFuture<List<Decision>> check(RateLimitStore store, Charge check) {
     Decision known = atOnce(store, check);
-    return known != null ? CompletableFuture.completedFuture(List.of(known)) : acquire(store, List.of(check));
+    return known != null
+        ? CompletableFuture.completedFuture(List.of(known))
+        : acquire(store, List.of(check));
   }
 
   /** Null if the store must be asked. A fault is left for that call to meet. */
@@ -43,7 +44,8 @@ final class StoreCalls {
   }
 
   /** Nobody waits for a refund, so a fault that the store has not reported is logged here. */
-  static CompletableFuture<?> refund(RateLimitStore store, Charge charge, long receipt) { return guarded(() -> store.refund(charge, receipt))
+  static CompletableFuture<?> refund(RateLimitStore store, Charge charge, long receipt) {
+    return guarded(() -> store.refund(charge, receipt))
         .whenComplete(
             (done, failure) -> {
               if (failure != null && !(unwrapped(failure) instanceof StoreFailure)) {

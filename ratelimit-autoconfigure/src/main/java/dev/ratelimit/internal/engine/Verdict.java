@@ -1,12 +1,12 @@
 package dev.ratelimit.internal.engine;
 
-import java.util.ArrayList;
-import dev.ratelimit.internal.rule.Count;
 import dev.ratelimit.Decision;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import dev.ratelimit.Refusal;
 import dev.ratelimit.RuleDecision;
+import dev.ratelimit.internal.rule.Count;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What became of a call's claims. */
 public final class Verdict {
@@ -52,7 +52,8 @@ public final class Verdict {
   public List<RuleDecision> standings() {
     List<RuleDecision> standings = new ArrayList<>(answers.size());
     for (Answer answer : answers) {
-      // A login rule's figures are not the caller's quota, and would tell a guesser how many are left.
+      // A login rule's figures are not the caller's quota, and would tell a guesser how many are
+      // left.
       if (answer.is(Decision.Status.ALLOWED)
           && !answer.rule.isShadow()
           && answer.rule.count() != Count.FAILED_LOGINS) {

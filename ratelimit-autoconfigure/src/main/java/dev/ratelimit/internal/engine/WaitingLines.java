@@ -1,16 +1,16 @@
 package dev.ratelimit.internal.engine;
 
-import dev.ratelimit.store.Charge;
-import dev.ratelimit.internal.rule.Claim;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import dev.ratelimit.internal.rule.Count;
 import dev.ratelimit.Decision;
+import dev.ratelimit.algorithm.Quota;
+import dev.ratelimit.internal.rule.Claim;
+import dev.ratelimit.internal.rule.Count;
+import dev.ratelimit.store.Charge;
 import java.util.LinkedHashSet;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.ratelimit.algorithm.Quota;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * This instance's callers that wait for a key's permits, in the order of their arrival. Only the
@@ -125,24 +125,29 @@ final class WaitingLines {
     }
 
     /**
-     * The least time in which the whole line, up to this place, can be served. More permits than fit
-     * at once are a part, which the store is asked about, and then whole refills.
+     * The least time in which the whole line, up to this place, can be served. More permits than
+     * fit at once are a part, which the store is asked about, and then whole refills.
      */
     CompletableFuture<Long> leastWaitMillis() {
       long permits;
       synchronized (WaitingLines.this) {
         // The first may have been admitted this moment, and must not count twice.
         boolean firstIsAsking = line.refund == null || line.refund.isDone();
-        permits = line.permits - (firstIsAsking && line.first() != this ? line.first().claim.cost() : 0);
+        permits =
+            line.permits - (firstIsAsking && line.first() != this ? line.first().claim.cost() : 0);
       }
       Charge charge = claim.charge();
-      if (charge == null || charge.neverFits() || permits == 0 || lastRefusal().awaitsRunningCalls()) {
+      if (charge == null
+          || charge.neverFits()
+          || permits == 0
+          || lastRefusal().awaitsRunningCalls()) {
         return CompletableFuture.completedFuture(0L);
       }
       Quota quota = charge.quota();
       long refills = (permits - 1) / quota.burst();
       double refillMillis = (double) quota.burst() / quota.limit() * quota.windowMillis();
-      return StoreCalls.check(claim.rule().store(), charge.withCost(permits - refills * quota.burst()).asCheck())
+      return StoreCalls.check(
+              claim.rule().store(), charge.withCost(permits - refills * quota.burst()).asCheck())
           .handle(
               (answers, failure) -> {
                 if (failure != null) {
@@ -152,7 +157,9 @@ final class WaitingLines {
                 if (!part.allowed()) {
                   return part.waitMillis() + (long) (refills * refillMillis);
                 }
-                return refills == 0 ? 0L : part.resetMillis() + (long) ((refills - 1) * refillMillis);
+                return refills == 0
+                    ? 0L
+                    : part.resetMillis() + (long) ((refills - 1) * refillMillis);
               });
     }
 

@@ -1,10 +1,10 @@
 package dev.ratelimit.internal.engine;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.HashMap;
 import dev.ratelimit.internal.rule.Key;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Bounds how many requests wait at once, and ends every wait at shutdown. */
 final class WaitingRoom {

@@ -10,20 +10,20 @@ import org.jspecify.annotations.Nullable;
 public record TrustedProxies(List<AddressRange> ranges) {
 
   /** The addresses that no caller from the internet has. */
-  public static final TrustedProxies PRIVATE = new TrustedProxies(
-      AddressRange.parseAll(
-          "",
-          List.of(
-              "10.0.0.0/8",
-              "172.16.0.0/12",
-              "192.168.0.0/16",
-              "169.254.0.0/16",
-              "100.64.0.0/10",
-              "127.0.0.0/8",
-              "::1",
-              "fc00::/7",
-              "fe80::/10")));
-
+  public static final TrustedProxies PRIVATE =
+      new TrustedProxies(
+          AddressRange.parseAll(
+              "",
+              List.of(
+                  "10.0.0.0/8",
+                  "172.16.0.0/12",
+                  "192.168.0.0/16",
+                  "169.254.0.0/16",
+                  "100.64.0.0/10",
+                  "127.0.0.0/8",
+                  "::1",
+                  "fc00::/7",
+                  "fe80::/10")));
 
   /** With the private addresses, which Boot's forwarded-header support trusts. */
   public TrustedProxies andPrivate() {
@@ -66,5 +66,4 @@ public record TrustedProxies(List<AddressRange> ranges) {
     }
     return client;
   }
-
 }

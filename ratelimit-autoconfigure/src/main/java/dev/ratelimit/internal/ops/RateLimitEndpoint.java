@@ -1,12 +1,10 @@
 package dev.ratelimit.internal.ops;
 
-import dev.ratelimit.internal.rule.Claims;
-import dev.ratelimit.internal.engine.Engine;
-
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimiterUnavailableException;
 import dev.ratelimit.internal.Names;
-import dev.ratelimit.internal.engine.Limiter;
+import dev.ratelimit.internal.engine.Engine;
+import dev.ratelimit.internal.rule.Claims;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.rule.RuleSet;
 import dev.ratelimit.internal.rule.RuleSummary;
@@ -33,15 +31,21 @@ import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 @SuppressWarnings({"deprecation", "MultipleNullnessAnnotations"})
 public final class RateLimitEndpoint {
 
-  private final Engine engine; private final Claims claims;
+  private final Engine engine;
+  private final Claims claims;
   private final Supplier<List<Rule>> rules;
   private final String storeName;
   private final StoreHealth health;
 
   /** {@code rules} gives the configured rules and those that annotations define. */
   public RateLimitEndpoint(
-      Engine engine, Claims claims, Supplier<List<Rule>> rules, String storeName, StoreHealth health) {
-    this.engine = engine; this.claims = claims;
+      Engine engine,
+      Claims claims,
+      Supplier<List<Rule>> rules,
+      String storeName,
+      StoreHealth health) {
+    this.engine = engine;
+    this.claims = claims;
     this.rules = rules;
     this.storeName = storeName;
     this.health = health;
@@ -65,7 +69,13 @@ public final class RateLimitEndpoint {
     if (found == null) {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
     }
-    Decision decision = engine.peek(tier == null ? claims.ofKey(found, key, found.cost().fixed()) : claims.ofKeyInTier(found, key, tier)).join();
+    Decision decision =
+        engine
+            .peek(
+                tier == null
+                    ? claims.ofKey(found, key, found.cost().fixed())
+                    : claims.ofKeyInTier(found, key, tier))
+            .join();
     if (decision.storeFailed()) {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
     }

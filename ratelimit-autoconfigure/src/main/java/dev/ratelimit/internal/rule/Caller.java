@@ -1,6 +1,5 @@
 package dev.ratelimit.internal.rule;
 
-import dev.ratelimit.KeyResolver;
 import org.jspecify.annotations.Nullable;
 
 /** What rules can ask about a request, free of any web framework. Null means that there is none. */
@@ -22,7 +21,7 @@ public interface Caller {
   @Nullable String pathVariable(String name);
 
   /** What a bean of the stack's {@link WebStack#resolverType} gives for this request. */
-@Nullable String resolve(Object resolver);
+  @Nullable String resolve(Object resolver);
 
   /** The {@code #request} of expressions. */
   Object request();

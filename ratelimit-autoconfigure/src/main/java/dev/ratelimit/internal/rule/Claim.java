@@ -1,8 +1,8 @@
 package dev.ratelimit.internal.rule;
 
+import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.store.Charge;
 import org.jspecify.annotations.Nullable;
-import dev.ratelimit.algorithm.Quota;
 
 /**
  * What one rule asks of one caller. {@link Claims} makes them all.

@@ -1,9 +1,9 @@
 package dev.ratelimit.internal.rule;
 
-import dev.ratelimit.store.Charge;
 import dev.ratelimit.Limit;
-import org.jspecify.annotations.Nullable;
 import dev.ratelimit.algorithm.Quota;
+import dev.ratelimit.store.Charge;
+import org.jspecify.annotations.Nullable;
 
 /** The one place where a rule and a caller become a key, a quota and a cost. */
 public final class Claims {
@@ -53,7 +53,8 @@ public final class Claims {
     KeySource source = sourceOf(rule, terms.keySource());
     String stored;
     if (caller != null) {
-      stored = terms.keyValue() != null ? source.keyOfAddress(caller.address()) : source.keyOf(caller);
+      stored =
+          terms.keyValue() != null ? source.keyOfAddress(caller.address()) : source.keyOf(caller);
     } else if (source.isGlobal()) {
       stored = source.keyFor("");
     } else {
@@ -64,16 +65,19 @@ public final class Claims {
   }
 
   /** The key of a request. */
-public Key keyOf(Rule rule, Caller caller) { return new Key(rule.key(), rule.key().keyOf(caller)); }
+  public Key keyOf(Rule rule, Caller caller) {
+    return new Key(rule.key(), rule.key().keyOf(caller));
+  }
 
-/** The key that is written so. */
+  /** The key that is written so. */
   public Key keyFor(Rule rule, @Nullable String written) {
     if (written == null && !rule.key().isGlobal()) {
       throw new IllegalArgumentException(
           "Rule '" + rule.name() + "' needs a key: a value of " + rule.key());
     }
     String text = written == null ? "" : written;
-    KeySource source = text.startsWith(BorrowedSource.MARK) ? sourceNamedIn(rule, text) : rule.key();
+    KeySource source =
+        text.startsWith(BorrowedSource.MARK) ? sourceNamedIn(rule, text) : rule.key();
     return new Key(source, source.keyFor(text));
   }
 

@@ -1,9 +1,9 @@
 package dev.ratelimit.internal.rule;
 
-import java.util.function.BiFunction;
-import java.util.stream.Collectors;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.function.BiFunction;
+import java.util.stream.Collectors;
 
 /** Several sources as one key: their values with commas between, a value's own commas escaped. */
 final class CompoundSource extends KeySource {

@@ -1,9 +1,9 @@
 package dev.ratelimit.internal.rule;
 
-import org.springframework.beans.factory.BeanFactory;
+import dev.ratelimit.algorithm.Quota;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import dev.ratelimit.algorithm.Quota;
+import org.springframework.beans.factory.BeanFactory;
 
 /**
  * How many permits a request takes.
@@ -23,7 +23,8 @@ public record Cost(long fixed, @Nullable Formula formula) {
     }
     String accepted = RuleProperties.accepted("cost");
     if (text.matches("[-+\\d.,_\\s]+")) {
-      throw new InvalidConfigurationException(where, text, "not a whole number of permits", accepted);
+      throw new InvalidConfigurationException(
+          where, text, "not a whole number of permits", accepted);
     }
     var formula = new Formula(where, text, variables, beans);
     if (formula.isText()) {

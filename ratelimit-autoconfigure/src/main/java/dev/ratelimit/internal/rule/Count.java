@@ -1,6 +1,8 @@
 package dev.ratelimit.internal.rule;
 
-/** Which requests keep their charge. All are charged first, so that parallel ones cannot slip by. */
+/**
+ * Which requests keep their charge. All are charged first, so that parallel ones cannot slip by.
+ */
 public enum Count {
   /** Every request. */
   ALL,

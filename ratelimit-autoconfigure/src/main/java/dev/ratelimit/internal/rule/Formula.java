@@ -1,7 +1,5 @@
 package dev.ratelimit.internal.rule;
 
-import org.springframework.util.ObjectUtils;
-
 import dev.ratelimit.internal.ThrottledLog;
 import java.util.Arrays;
 import java.util.List;
@@ -27,6 +25,7 @@ import org.springframework.expression.spel.standard.SpelExpression;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
 import org.springframework.expression.spel.support.StandardEvaluationContext;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.ObjectUtils;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.util.StringUtils;
 
@@ -46,7 +45,7 @@ public final class Formula {
 
   private static final double MORE_THAN_ANY_LIMIT = 2e15;
 
-static final String QUOTED = "this is text; only YAML takes quotes around an expression";
+  static final String QUOTED = "this is text; only YAML takes quotes around an expression";
 
   private final String where;
   private final Map<String, Class<?>> variables;
@@ -149,7 +148,9 @@ static final String QUOTED = "this is text; only YAML takes quotes around an exp
     Object value = evaluate(values);
     String text = value == null ? "" : value.toString();
     // Text that only tells instances apart would give every call a quota of its own.
-    if (value != null && text.indexOf('@') > 0 && text.equals(ObjectUtils.identityToString(value))) {
+    if (value != null
+        && text.indexOf('@') > 0
+        && text.equals(ObjectUtils.identityToString(value))) {
       throw new IllegalStateException(
           "%s = %s is a %s, which has no toString(). Use one of its fields"
               .formatted(where, this, value.getClass().getSimpleName()));

@@ -1,7 +1,7 @@
 package dev.ratelimit.internal.rule;
 
-import java.util.stream.IntStream;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * Where a rule's key comes from, and how that key is stored and written.

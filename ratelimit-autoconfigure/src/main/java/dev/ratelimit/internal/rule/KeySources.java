@@ -1,16 +1,15 @@
 package dev.ratelimit.internal.rule;
 
-import java.util.List;
-import org.springframework.beans.factory.ListableBeanFactory;
 import dev.ratelimit.internal.Names;
-import java.util.regex.Pattern;
-import java.util.Set;
-import org.springframework.util.function.SingletonSupplier;
-import org.springframework.util.StringUtils;
 import dev.ratelimit.internal.ThrottledLog;
-
 import dev.ratelimit.internal.rule.SingleSource.Kind;
 import dev.ratelimit.internal.rule.SingleSource.Reader;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.util.StringUtils;
+import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Reads key sources from configuration.

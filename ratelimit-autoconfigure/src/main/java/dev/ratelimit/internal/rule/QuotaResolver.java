@@ -52,7 +52,7 @@ public final class QuotaResolver {
   private final @Nullable SingleSource tierBy;
 
   /** The rule's key, if its value names the tier. */
-private final @Nullable SingleSource tierKey;
+  private final @Nullable SingleSource tierKey;
 
   private final Naming naming;
 
@@ -137,7 +137,8 @@ private final @Nullable SingleSource tierKey;
   /** Punctuation counts here: the user "a.b" is not the user "ab". */
   private @Nullable Tier named(@Nullable String name) {
     for (Tier tier : tiers) {
-      if (naming == Naming.GROUPS || (tierKey != null && tierKey.ignoresCase()) ? tier.name().equalsIgnoreCase(name) || tier.upperCaseName().equalsIgnoreCase(name)
+      if (naming == Naming.GROUPS || (tierKey != null && tierKey.ignoresCase())
+          ? tier.name().equalsIgnoreCase(name) || tier.upperCaseName().equalsIgnoreCase(name)
           : tier.name().equals(name)) {
         return tier;
       }
@@ -145,7 +146,9 @@ private final @Nullable SingleSource tierKey;
     return null;
   }
 
-  @Nullable SingleSource tierSource() { return tierBy; }
+  @Nullable SingleSource tierSource() {
+    return tierBy;
+  }
 
   boolean needsUser() {
     return !tiers.isEmpty() && (tierBy == null || tierBy.needsUser());

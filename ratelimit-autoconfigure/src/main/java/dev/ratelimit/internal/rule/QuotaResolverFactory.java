@@ -1,25 +1,19 @@
 package dev.ratelimit.internal.rule;
 
-import java.util.Set;
-
 import dev.ratelimit.LimitResolver;
 import dev.ratelimit.algorithm.Algorithm;
 import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.internal.Names;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
+import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Checks the numbers of a rule and of its tiers. */
 final class QuotaResolverFactory {
-
-  
 
   private final KeySources keySources;
   private final @Nullable Supplier<LimitResolver> resolver;
@@ -35,14 +29,20 @@ final class QuotaResolverFactory {
   }
 
   QuotaResolver create(
-      RuleText text, RuleDefinition rule, Algorithm algorithm, KeySource key, long window, long maxWait) {
+      RuleText text,
+      RuleDefinition rule,
+      Algorithm algorithm,
+      KeySource key,
+      long window,
+      long maxWait) {
     if (rule.limit() == null) {
       throw text.mistake("limit", "missing");
     }
     var numbers = new Numbers(text, algorithm, window, maxWait);
 
     List<QuotaResolver.Tier> tiers = new ArrayList<>();
-    rule.tiers().forEach((name, tier) -> tiers.add(new QuotaResolver.Tier(name, numbers.of(name, tier))));
+    rule.tiers()
+        .forEach((name, tier) -> tiers.add(new QuotaResolver.Tier(name, numbers.of(name, tier))));
     String tierBy = rule.tierBy();
     text.require(tierBy != null || tiers.isEmpty(), "tier-by", "missing, though there are tiers");
     text.require(tierBy == null || !tiers.isEmpty(), "tier-by", "there are no tiers");
@@ -68,7 +68,9 @@ final class QuotaResolverFactory {
     if (!namesCallers) {
       return QuotaResolver.Naming.GROUPS;
     }
-    return tierBy.kind().mayBeSecret() ? QuotaResolver.Naming.SECRETS : QuotaResolver.Naming.CALLERS;
+    return tierBy.kind().mayBeSecret()
+        ? QuotaResolver.Naming.SECRETS
+        : QuotaResolver.Naming.CALLERS;
   }
 
   private @Nullable SingleSource tierSource(RuleText text, String spec) {

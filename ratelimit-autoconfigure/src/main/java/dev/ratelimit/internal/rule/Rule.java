@@ -2,10 +2,10 @@ package dev.ratelimit.internal.rule;
 
 import dev.ratelimit.algorithm.Algorithm;
 import dev.ratelimit.store.Keyspace;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import dev.ratelimit.store.RateLimitStore;
+import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One validated limit, ready to be charged.

@@ -10,7 +10,10 @@ final class RuleConflicts {
     boolean countsAll = rule.count() == Count.ALL;
     boolean leased = written.lease() != null;
     if (rule.algorithm().paces()) {
-      text.require(countsAll, "count", "a paced request has used its slot by the time that its outcome is known");
+      text.require(
+          countsAll,
+          "count",
+          "a paced request has used its slot by the time that its outcome is known");
       text.require(!leased, "lease", "a pace is kept across instances, so it cannot be leased");
     }
     if (rule.algorithm().holdsInFlight()) {
@@ -19,13 +22,23 @@ final class RuleConflicts {
       text.require(rule.actualCost() == null, "actual-cost", always);
       text.require(rule.blockFor() == null, "block-for", always);
       text.require(!leased, "lease", "permits in flight cannot be leased");
-      text.require(rule.store().renews(), "algorithm", "the store " + rule.placement().name() + " cannot renew permits");
+      text.require(
+          rule.store().renews(),
+          "algorithm",
+          "the store " + rule.placement().name() + " cannot renew permits");
     }
-    text.require(!leased || rule.blockFor() == null, "lease", "block-for has to ask the store on every request");
+    text.require(
+        !leased || rule.blockFor() == null,
+        "lease",
+        "block-for has to ask the store on every request");
     if (rule.actualCost() != null) {
-      text.require(rule.takesDebt(), "actual-cost",
-          "the algorithm %s on the store %s cannot take debt".formatted(rule.algorithmName(), rule.placement().name()));
-      text.require(rule.cost().fixed() > 0, "cost", "an estimate of 0 is admitted whatever the key owes");
+      text.require(
+          rule.takesDebt(),
+          "actual-cost",
+          "the algorithm %s on the store %s cannot take debt"
+              .formatted(rule.algorithmName(), rule.placement().name()));
+      text.require(
+          rule.cost().fixed() > 0, "cost", "an estimate of 0 is admitted whatever the key owes");
     }
   }
 }

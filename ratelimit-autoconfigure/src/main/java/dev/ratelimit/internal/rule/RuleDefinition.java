@@ -1,10 +1,9 @@
 package dev.ratelimit.internal.rule;
 
-import org.springframework.boot.context.properties.bind.DefaultValue;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-
-import java.util.List;
+import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
  * The table of a rule's properties: their names, types, defaults and accepted forms. Reading,
@@ -12,7 +11,8 @@ import java.util.List;
  */
 public record RuleDefinition(
     @Accepts("letters, digits, '-', '_' and '.', different for each rule") @Nullable String name,
-    @Accepts("a whole number from 0 to 1000000000; for a calendar window, to 10^15") @Nullable Long limit,
+    @Accepts("a whole number from 0 to 1000000000; for a calendar window, to 10^15")
+        @Nullable Long limit,
     @Accepts("1ms" + TIME + "; or day, week, month or year") @Nullable String window,
     @Accepts("with a calendar window, a zone such as Europe/Berlin") @Nullable String timeZone,
     @Accepts("a built-in algorithm or the name of an Algorithm bean") @Nullable String algorithm,
@@ -23,13 +23,17 @@ public record RuleDefinition(
     @Accepts(PATTERNS) @DefaultValue List<String> paths,
     @Accepts(PATTERNS + ", beside paths") @DefaultValue List<String> excludePaths,
     @Accepts("HTTP methods such as GET or POST, beside paths") @DefaultValue List<String> methods,
-    @Accepts("host, host:port or *.domain, with no scheme or path") @DefaultValue List<String> hosts,
+    @Accepts("host, host:port or *.domain, with no scheme or path") @DefaultValue
+        List<String> hosts,
     @Accepts("memory, redis or jdbc") @Nullable StoreType store,
     @Accepts("open, closed or local") @Nullable FailurePolicy failurePolicy,
-    @Accepts("a whole number from 0 to 1000000000, or a SpEL expression" + QUOTED) @Nullable String cost,
+    @Accepts("a whole number from 0 to 1000000000, or a SpEL expression" + QUOTED)
+        @Nullable String cost,
     @Accepts("a SpEL expression over #request and #response" + QUOTED) @Nullable String actualCost,
     @Accepts("a SpEL condition over #request" + QUOTED) @Nullable String when,
-    @Accepts("all, failures, successes or failed-logins; only all with leaky-bucket or concurrency") @DefaultValue("all") Count count,
+    @Accepts("all, failures, successes or failed-logins; only all with leaky-bucket or concurrency")
+        @DefaultValue("all")
+        Count count,
     @Accepts("1ms" + TIME) @Nullable String blockFor,
     @Accepts("enforce or shadow") @DefaultValue("enforce") Mode mode,
     @Accepts("beside tiers, role or one of " + KeySources.FORMS) @Nullable String tierBy,
@@ -43,7 +47,8 @@ public record RuleDefinition(
   private static final String QUOTED = " (in YAML, quoted)";
   private static final String TIERS =
       "tiers.NAME.limit, a whole number from 0 to 1000000000 or unlimited; and with a bucket"
-          + " tiers.NAME.burst, " + PERMITS;
+          + " tiers.NAME.burst, "
+          + PERMITS;
 
   /** One tier of a rule. Its limit may be "unlimited". */
   public record Tier(@Nullable String limit, @Nullable Long burst) {}

@@ -1,13 +1,9 @@
 package dev.ratelimit.internal.rule;
 
 import dev.ratelimit.algorithm.Algorithm;
-
 import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.internal.Names;
-import dev.ratelimit.store.Keyspace;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
@@ -87,7 +83,11 @@ public final class RuleFactory {
             key,
             limits.create(text, rule, algorithm, key, window, algorithm.paces() ? maxWait : 0),
             cost(text, rule),
-            text.formula("actual-cost", rule.actualCost(), keySources.stack().responseVariables(), keySources.beans()),
+            text.formula(
+                "actual-cost",
+                rule.actualCost(),
+                keySources.stack().responseVariables(),
+                keySources.beans()),
             algorithm.paces() ? 0 : maxWait,
             ScopeFactory.create(text, rule, keySources),
             rule.count(),
@@ -108,7 +108,8 @@ public final class RuleFactory {
     if (algorithm.holdsInFlight()) {
       String window = Objects.requireNonNullElse(rule.window(), IN_FLIGHT_WINDOW);
       long millis = text.millis("window", window, 1);
-      text.require(millis >= MIN_IN_FLIGHT_WINDOW_MILLIS, "window", "permits in flight need at least 1s");
+      text.require(
+          millis >= MIN_IN_FLIGHT_WINDOW_MILLIS, "window", "permits in flight need at least 1s");
       return millis;
     }
     if (rule.window() == null) {
@@ -124,12 +125,15 @@ public final class RuleFactory {
 
   private KeySource key(RuleText text, RuleDefinition rule) {
     List<String> specs =
-        !rule.key().isEmpty() ? rule.key() : List.of(rule.hosts().isEmpty() ? "ip-address" : "global");
+        !rule.key().isEmpty()
+            ? rule.key()
+            : List.of(rule.hosts().isEmpty() ? "ip-address" : "global");
     Set<SingleSource.Kind> ignoresCase;
     if (rule.ignoreCase() != null) {
       ignoresCase = rule.ignoreCase() ? Set.of(SingleSource.Kind.values()) : Set.of();
     } else {
-      ignoresCase = rule.count() == Count.FAILED_LOGINS ? Set.of(SingleSource.Kind.PARAM) : Set.of();
+      ignoresCase =
+          rule.count() == Count.FAILED_LOGINS ? Set.of(SingleSource.Kind.PARAM) : Set.of();
     }
     return keySources.parse(text.origin() + "key", text.name(), specs, ignoresCase);
   }
@@ -150,7 +154,11 @@ public final class RuleFactory {
   private Cost cost(RuleText text, RuleDefinition rule) {
     return rule.cost() == null
         ? Cost.ONE
-        : Cost.parse(text.origin() + "cost", rule.cost(), keySources.stack().requestVariables(), keySources.beans());
+        : Cost.parse(
+            text.origin() + "cost",
+            rule.cost(),
+            keySources.stack().requestVariables(),
+            keySources.beans());
   }
 
   private @Nullable BlockFor blockFor(RuleText text, RuleDefinition rule, String id) {
@@ -158,7 +166,8 @@ public final class RuleFactory {
       return null;
     }
     long millis = text.millis("block-for", rule.blockFor(), 1);
-    return new BlockFor(algorithm(text, rule, "sliding-window").keyspace(id + "#block", millis), millis);
+    return new BlockFor(
+        algorithm(text, rule, "sliding-window").keyspace(id + "#block", millis), millis);
   }
 
   private static long lease(RuleText text, RuleDefinition rule) {

@@ -1,12 +1,11 @@
 package dev.ratelimit.internal.rule;
 
+import java.lang.reflect.RecordComponent;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-
-import java.lang.reflect.RecordComponent;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 
 /** Looks up the table in {@link RuleDefinition} by a property's dashed name. */
@@ -34,7 +33,9 @@ public final class RuleProperties {
   /** The forms that a property accepts. */
   public static String accepted(String property) {
     RecordComponent known = BY_NAME.get(baseOf(property));
-    return known == null ? "see the property reference" : known.getAnnotation(Accepts.class).value();
+    return known == null
+        ? "see the property reference"
+        : known.getAnnotation(Accepts.class).value();
   }
 
   /** The name without an index or anything after a dot. */

@@ -31,15 +31,15 @@ public final class RuleSummary {
     all.put("algorithm", rule.algorithmName());
     all.put("burst", algorithm.hasBurst() ? quota.burst() : null);
     long maxWait = Math.max(quota.maxWaitMillis(), rule.maxWaitMillis());
-all.put("max-wait", algorithm.paces() || maxWait > 0 ? time(maxWait) : null);
-all.put("hosts", unlessEmpty(scope.hosts()));
+    all.put("max-wait", algorithm.paces() || maxWait > 0 ? time(maxWait) : null);
+    all.put("hosts", unlessEmpty(scope.hosts()));
     all.put("paths", unlessEmpty(scope.paths()));
     all.put("exclude-paths", unlessEmpty(scope.excludePaths()));
     all.put("methods", unlessEmpty(scope.methods()));
     all.put("when", scope.when() == null ? null : scope.when().toString());
     all.put("cost", rule.cost().equals(Cost.ONE) ? null : rule.cost().toString());
     all.put("actual-cost", rule.actualCost() == null ? null : rule.actualCost().toString());
-all.put("count", rule.count() == Count.ALL ? null : Names.of(rule.count()));
+    all.put("count", rule.count() == Count.ALL ? null : Names.of(rule.count()));
     all.put("block-for", blockFor == null ? null : time(blockFor.millis()));
     all.put("mode", rule.isShadow() ? Names.of(rule.mode()) : null);
     all.put("tier-by", rule.limits().tierBy());
@@ -47,11 +47,14 @@ all.put("count", rule.count() == Count.ALL ? null : Names.of(rule.count()));
     all.put("store", rule.placement().name());
     all.put("failure-policy", Names.of(rule.failurePolicy()));
     // Any other property has no default to work out and no secret to hide.
-    rule.text().properties().forEach((property, value) -> {
-      if (!all.containsKey(RuleProperties.baseOf(property))) {
-        all.put(property, value);
-      }
-    });
+    rule.text()
+        .properties()
+        .forEach(
+            (property, value) -> {
+              if (!all.containsKey(RuleProperties.baseOf(property))) {
+                all.put(property, value);
+              }
+            });
     Map<String, Object> set = new LinkedHashMap<>();
     all.forEach((name, value) -> set.compute(name, (key, none) -> value));
     return set;

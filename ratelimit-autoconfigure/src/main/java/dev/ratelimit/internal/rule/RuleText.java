@@ -1,21 +1,18 @@
 package dev.ratelimit.internal.rule;
 
-import org.springframework.beans.factory.BeanFactory;
-import java.time.temporal.ChronoUnit;
-import java.time.Duration;
-import org.springframework.boot.convert.DurationStyle;
-import java.util.Locale;
 import dev.ratelimit.algorithm.Quota;
-
-import java.util.Collections;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
+import org.springframework.boot.convert.DurationStyle;
 
 /**
  * A rule's properties as text, from configuration or from an annotation.
@@ -31,9 +28,12 @@ public record RuleText(String name, String origin, Map<String, String> propertie
     properties.forEach(
         (property, value) -> {
           if (!value.isBlank()) {
- // An expression's commas do not make a list.
- boolean whole = property.equals("key") && KeySources.isExpression(value);
- prefixed.put("rule." + property + (whole ? "[0]" : ""), value.strip()); } else if (!RuleProperties.isList(property) || property.equals("key") || property.equals("hosts")) {
+            // An expression's commas do not make a list.
+            boolean whole = property.equals("key") && KeySources.isExpression(value);
+            prefixed.put("rule." + property + (whole ? "[0]" : ""), value.strip());
+          } else if (!RuleProperties.isList(property)
+              || property.equals("key")
+              || property.equals("hosts")) {
             throw mistake(property, "empty (in YAML, an unquoted # starts a comment)");
           }
         });
@@ -49,8 +49,12 @@ public record RuleText(String name, String origin, Map<String, String> propertie
   /** A time in milliseconds, of at least {@code least}. A bare number is seconds. */
   public long millis(String property, String value, long least) {
     if (property.equals("window") && value.matches("\\d+M")) {
-      throw mistake(property, value, "is that minutes or months? Write " + value.toLowerCase(Locale.ROOT)
-          + " for minutes, or month for a calendar quota");
+      throw mistake(
+          property,
+          value,
+          "is that minutes or months? Write "
+              + value.toLowerCase(Locale.ROOT)
+              + " for minutes, or month for a calendar quota");
     }
     Duration time;
     try {

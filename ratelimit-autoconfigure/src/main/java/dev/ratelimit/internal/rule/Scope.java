@@ -15,13 +15,16 @@ import org.jspecify.annotations.Nullable;
  * @param when a further condition, which also holds for the annotation
  */
 public record Scope(
-    List<String> paths, List<String> excludePaths, Set<String> methods, List<String> hosts, @Nullable Formula when) {
+    List<String> paths,
+    List<String> excludePaths,
+    Set<String> methods,
+    List<String> hosts,
+    @Nullable Formula when) {
 
   /** Whether the rule limits the application's own calls, and never inbound requests. */
   public boolean isOutbound() {
     return !hosts.isEmpty();
   }
-
 
   /** HEAD runs GET handlers, so a GET rule covers it. Spring may read "post" as POST. */
   public boolean coversMethod(String method) {

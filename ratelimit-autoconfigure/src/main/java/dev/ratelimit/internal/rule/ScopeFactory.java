@@ -3,8 +3,8 @@ package dev.ratelimit.internal.rule;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.regex.Pattern;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** Checks the properties that say where a rule applies. */
 final class ScopeFactory {

@@ -1,9 +1,9 @@
 package dev.ratelimit.internal.rule;
 
+import dev.ratelimit.internal.Names;
+import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
-import java.util.List;
-import dev.ratelimit.internal.Names;
 import org.jspecify.annotations.Nullable;
 
 /** A source that reads one value from the request. It gives keys, and also tiers. */
@@ -24,7 +24,11 @@ public class SingleSource extends KeySource {
 
     /** Whether such a value may be an API key or a session's id. */
     public boolean mayBeSecret() {
-      return this == CLIENT_ID || this == HEADER || this == PARAM || this == COOKIE || this == EXPRESSION;
+      return this == CLIENT_ID
+          || this == HEADER
+          || this == PARAM
+          || this == COOKIE
+          || this == EXPRESSION;
     }
   }
 

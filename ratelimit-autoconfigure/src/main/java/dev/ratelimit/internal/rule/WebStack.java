@@ -1,9 +1,9 @@
 package dev.ratelimit.internal.rule;
 
-import org.springframework.util.ClassUtils;
 import dev.ratelimit.KeyResolver;
 import java.util.Map;
 import java.util.function.Predicate;
+import org.springframework.util.ClassUtils;
 
 /**
  * The types in which the application's web stack meets rules.
@@ -29,7 +29,9 @@ public record WebStack(
 
   private static Class<?> servletType(String name) {
     String type = "jakarta.servlet.http." + name;
-    return ClassUtils.isPresent(type, null) ? ClassUtils.resolveClassName(type, null) : Object.class;
+    return ClassUtils.isPresent(type, null)
+        ? ClassUtils.resolveClassName(type, null)
+        : Object.class;
   }
 
   /** The variables of an expression that is asked before the handler. */

@@ -45,4 +45,3 @@ final class AuthenticatedRequest extends HttpServletRequestWrapper {
         .contains(role.startsWith("ROLE_") ? role : "ROLE_" + role);
   }
 }
-

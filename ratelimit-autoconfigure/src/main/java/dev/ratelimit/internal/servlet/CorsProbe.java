@@ -172,4 +172,3 @@ final class CorsProbe {
     }
   }
 }
-

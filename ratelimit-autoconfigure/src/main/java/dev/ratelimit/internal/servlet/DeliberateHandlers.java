@@ -85,4 +85,3 @@ final class DeliberateHandlers extends ExceptionHandlerExceptionResolver {
     return Arrays.stream(types).anyMatch(RateLimitException.class::isAssignableFrom);
   }
 }
-

@@ -38,4 +38,3 @@ final class JettyPeer {
     return reported;
   }
 }
-

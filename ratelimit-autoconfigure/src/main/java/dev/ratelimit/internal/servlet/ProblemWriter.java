@@ -45,4 +45,3 @@ public final class ProblemWriter implements RefusalWriter {
     response.getOutputStream().write(body);
   }
 }
-

@@ -28,4 +28,3 @@ final class Progress {
     return failed || status >= 400 || (securedPost && !reachedApplication && !authenticated);
   }
 }
-

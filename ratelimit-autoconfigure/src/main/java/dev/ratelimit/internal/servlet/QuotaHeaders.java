@@ -1,9 +1,8 @@
 package dev.ratelimit.internal.servlet;
 
-import dev.ratelimit.internal.http.HeaderStyle;
-
 import dev.ratelimit.Decision;
 import dev.ratelimit.RuleDecision;
+import dev.ratelimit.internal.http.HeaderStyle;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpServletResponseWrapper;
@@ -140,4 +139,3 @@ public final class QuotaHeaders {
     };
   }
 }
-

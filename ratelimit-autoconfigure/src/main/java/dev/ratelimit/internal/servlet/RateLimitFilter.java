@@ -77,7 +77,10 @@ public abstract sealed class RateLimitFilter implements Filter, Ordered {
 
   /** Charges this place's rules, and then goes on or refuses. */
   final void admit(
-      ServletInboundRequest visit, HttpServletRequest request, HttpServletResponse response, FilterChain chain)
+      ServletInboundRequest visit,
+      HttpServletRequest request,
+      HttpServletResponse response,
+      FilterChain chain)
       throws IOException, ServletException {
     visit.continueWith(request, response);
     Refusal refusal =
@@ -101,7 +104,11 @@ public abstract sealed class RateLimitFilter implements Filter, Ordered {
     private final boolean secured;
     private final SingletonSupplier<LiveRules.View<Routes>> routes;
 
-    BeforeSecurity(ServletInboundRequests visits, Refusals refusals, String clientIdHeader, int securityOrder) {
+    BeforeSecurity(
+        ServletInboundRequests visits,
+        Refusals refusals,
+        String clientIdHeader,
+        int securityOrder) {
       super(refusals, clientIdHeader);
       this.visits = visits;
       secured = visits.secured();
@@ -199,4 +206,3 @@ public abstract sealed class RateLimitFilter implements Filter, Ordered {
     }
   }
 }
-

@@ -60,4 +60,3 @@ public final class RefusalResolver implements HandlerExceptionResolver, Ordered 
     return new ModelAndView();
   }
 }
-

@@ -81,4 +81,3 @@ final class RequestPaths {
             UriUtils.encodePath(path, StandardCharsets.UTF_8).replace(";", "%3B"));
   }
 }
-

@@ -1,10 +1,9 @@
 package dev.ratelimit.internal.servlet;
 
-import dev.ratelimit.internal.rule.SingleSource;
-
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.rule.RuleSet;
+import dev.ratelimit.internal.rule.SingleSource;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -44,7 +43,9 @@ public final class Routes {
   /** Compiles the rules' patterns, and rejects those that are wrong. */
   public Routes(RuleSet rules) {
     for (Rule rule : rules.all()) {
-if (rule.scope().isOutbound()) { continue; }
+      if (rule.scope().isOutbound()) {
+        continue;
+      }
       List<PathPattern> excluded =
           rule.scope().excludePaths().stream()
               .map(pattern -> parse(rule, "exclude-paths", pattern))
@@ -181,4 +182,3 @@ if (rule.scope().isOutbound()) { continue; }
     return true;
   }
 }
-

@@ -1,15 +1,14 @@
 package dev.ratelimit.internal.servlet;
 
-import dev.ratelimit.internal.rule.Claim;
-import dev.ratelimit.internal.engine.Verdict;
-
 import dev.ratelimit.KeyResolver;
 import dev.ratelimit.Refusal;
 import dev.ratelimit.RuleDecision;
 import dev.ratelimit.internal.engine.CallReservation;
 import dev.ratelimit.internal.engine.InboundRequest;
-import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.internal.engine.Verdict;
+import dev.ratelimit.internal.rule.Claim;
 import dev.ratelimit.internal.rule.LiveRules;
+import dev.ratelimit.internal.rule.Rule;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletRequestWrapper;
@@ -51,7 +50,11 @@ final class ServletInboundRequest implements InboundRequest {
   /** How the request is going, for the rules that count by outcome. */
   final Progress progress = new Progress();
 
-  ServletInboundRequest(ServletInboundRequests visits, LiveRules.Snapshot rules, CallReservation reservation, HttpServletRequest request) {
+  ServletInboundRequest(
+      ServletInboundRequests visits,
+      LiveRules.Snapshot rules,
+      CallReservation reservation,
+      HttpServletRequest request) {
     this.visits = visits;
     this.rules = rules;
     this.reservation = reservation;
@@ -65,7 +68,8 @@ final class ServletInboundRequest implements InboundRequest {
 
   /** Throws IllegalStateException if the request is over. */
   static @Nullable ServletInboundRequest of(RequestAttributes attributes) {
-    return (ServletInboundRequest) attributes.getAttribute(ATTRIBUTE, RequestAttributes.SCOPE_REQUEST);
+    return (ServletInboundRequest)
+        attributes.getAttribute(ATTRIBUTE, RequestAttributes.SCOPE_REQUEST);
   }
 
   /** Takes up the thread's request, which outside Spring MVC dates from before authentication. */
@@ -97,7 +101,8 @@ final class ServletInboundRequest implements InboundRequest {
       }
     }
     patternVariables = null;
-    Verdict verdict = (moreFollow ? reservation.chargeEarly(claims) : reservation.charge(claims)).join();
+    Verdict verdict =
+        (moreFollow ? reservation.chargeEarly(claims) : reservation.charge(claims)).join();
     if (verdict.refusal() == null) {
       show(verdict.standings());
     }
@@ -206,7 +211,8 @@ final class ServletInboundRequest implements InboundRequest {
   }
 
   @Override
-  public @Nullable String resolve(Object resolver) { return ((KeyResolver) resolver).resolve(request);
+  public @Nullable String resolve(Object resolver) {
+    return ((KeyResolver) resolver).resolve(request);
   }
 
   @Override
@@ -214,4 +220,3 @@ final class ServletInboundRequest implements InboundRequest {
     return request;
   }
 }
-

@@ -1,11 +1,9 @@
 package dev.ratelimit.internal.servlet;
 
-import dev.ratelimit.internal.rule.Claims;
 import dev.ratelimit.internal.engine.Engine;
-
-import dev.ratelimit.internal.engine.Limiter;
 import dev.ratelimit.internal.engine.InboundRequest;
 import dev.ratelimit.internal.rule.Addresses;
+import dev.ratelimit.internal.rule.Claims;
 import dev.ratelimit.internal.rule.LiveRules;
 import jakarta.servlet.http.HttpServletRequest;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +23,8 @@ import org.springframework.web.context.request.ServletRequestAttributes;
  */
 public record ServletInboundRequests(
     LiveRules rules,
-    Engine engine, Claims claims,
+    Engine engine,
+    Claims claims,
     ClientAddresses clients,
     Addresses addresses,
     QuotaHeaders headers,
@@ -56,4 +55,3 @@ public record ServletInboundRequests(
     return visit;
   }
 }
-

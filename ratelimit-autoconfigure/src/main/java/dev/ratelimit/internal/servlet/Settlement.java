@@ -1,7 +1,6 @@
 package dev.ratelimit.internal.servlet;
 
 import dev.ratelimit.internal.engine.Ending;
-
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
 import jakarta.servlet.http.HttpServletRequest;
@@ -24,7 +23,7 @@ record Settlement(ServletInboundRequest visit, HttpServletResponse response, boo
 
   private void settle() {
     boolean failed = visit.progress.hasFailed(response.getStatus(), securedPost);
-visit.reservation().end(failed ? Ending.FAILED : Ending.SUCCEEDED, null);
+    visit.reservation().end(failed ? Ending.FAILED : Ending.SUCCEEDED, null);
   }
 
   @Override
@@ -47,4 +46,3 @@ visit.reservation().end(failed ? Ending.FAILED : Ending.SUCCEEDED, null);
     event.getAsyncContext().addListener(this);
   }
 }
-

@@ -3,4 +3,3 @@
 package dev.ratelimit.internal.servlet;
 
 import org.jspecify.annotations.NullMarked;
-

@@ -573,7 +573,8 @@ class AnnotatedCallsTest {
     @Test
     void aFutureSettlesWhenItCompletesAndStartsNoBlockBefore() {
       var good = service.later(new CompletableFuture<String>());
-      var bad = service.later(new CompletableFuture<String>()); assertThat(refusedFor(() -> service.check(true))).isEqualTo(Duration.ofSeconds(1));
+      var bad = service.later(new CompletableFuture<String>());
+      assertThat(refusedFor(() -> service.check(true))).isEqualTo(Duration.ofSeconds(1));
       good.complete("");
       bad.completeExceptionally(new IOException());
       assertThat(remaining("failures", null)).isEqualTo(1);

@@ -1,14 +1,13 @@
 package dev.ratelimit.internal.rule;
 
-import java.util.ArrayList;
-import java.util.Set;
-import java.util.stream.Stream;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.KeyResolver;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -51,7 +50,8 @@ class KeySourcesTest {
     }
 
     @Override
-    public String resolve(Object resolver) { return ((KeyResolver) resolver).resolve(null);
+    public String resolve(Object resolver) {
+      return ((KeyResolver) resolver).resolve(null);
     }
 
     @Override
@@ -129,8 +129,17 @@ class KeySourcesTest {
   @ValueSource(strings = {"client-id", "header:api-key", "param:api-key", "header:api-key,user-id"})
   void everyKeyIsFoundAgainByItsWrittenForm(String specs) {
     KeySource own = source(specs.split(",", -1));
-    List<Map<String, String>> requests = new ArrayList<>(List.of(Map.of(), Map.of("user", "a,n%n")));
-    Stream.of("k", "ip:" + ADDRESS, "=ip:" + ADDRESS, "==user:x", "user:ann", "=k", "via:global=x", "a\0b")
+    List<Map<String, String>> requests =
+        new ArrayList<>(List.of(Map.of(), Map.of("user", "a,n%n")));
+    Stream.of(
+            "k",
+            "ip:" + ADDRESS,
+            "=ip:" + ADDRESS,
+            "==user:x",
+            "user:ann",
+            "=k",
+            "via:global=x",
+            "a\0b")
         .forEach(value -> requests.add(Map.of("api-key", value)));
     for (KeySource source : List.of(own, new BorrowedSource(own))) {
       for (Map<String, String> request : requests) {

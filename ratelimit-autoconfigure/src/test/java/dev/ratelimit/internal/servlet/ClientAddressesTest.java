@@ -1,9 +1,8 @@
 package dev.ratelimit.internal.servlet;
 
-import dev.ratelimit.internal.http.ForwardedHeader;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ratelimit.internal.http.ForwardedHeader;
 import dev.ratelimit.internal.rule.AddressRange;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -24,7 +24,8 @@ final class RecentRefusals {
   private static final int MAX_PER_SLOT = 6;
   private static final long MAX_MILLIS = 1000;
 
-  private final AtomicReferenceArray<PastRefusal @Nullable []> slots = new AtomicReferenceArray<>(SLOTS);
+  private final AtomicReferenceArray<PastRefusal @Nullable []> slots =
+      new AtomicReferenceArray<>(SLOTS);
   private final AtomicIntegerArray changing = new AtomicIntegerArray(SLOTS);
   private final RateLimitClock clock;
   private final boolean enabled;
@@ -42,14 +43,13 @@ final class RecentRefusals {
   @Nullable Decision find(Charge charge) {
     int slot = slotOf(charge);
     // Read again after the count, or a refund that ends in between would leave a stale refusal.
-    PastRefusal[] entries = slots.get(slot) != null && changing.get(slot) == 0 ? slots.get(slot) : null;
+    PastRefusal[] entries =
+        slots.get(slot) != null && changing.get(slot) == 0 ? slots.get(slot) : null;
     if (entries != null) {
       for (PastRefusal entry : entries) {
         if (isFor(entry, charge)) {
           long now = clock.millis();
-          return now >= entry.answeredAt() && now < entry.until()
-              ? entry.at(now)
-              : null;
+          return now >= entry.answeredAt() && now < entry.until() ? entry.at(now) : null;
         }
       }
     }
@@ -62,7 +62,9 @@ final class RecentRefusals {
         && refusal.charge().quota().equals(charge.quota());
   }
 
-  /** Keeps a refusal that the store, asked at {@code sentAt}, said would hold for the given time. */
+  /**
+   * Keeps a refusal that the store, asked at {@code sentAt}, said would hold for the given time.
+   */
   void remember(Charge charge, Decision refusal, long sentAt, long steadyMillis) {
     // Less a millisecond, because the two clocks do not tick together.
     long until = sentAt + Math.min(steadyMillis - 1, MAX_MILLIS);
@@ -81,8 +83,8 @@ final class RecentRefusals {
   }
 
   /**
-   * Repeats none of the client's refusals until a change to its usage has ended, and then forgets them.
-   * Forgetting at once would miss a refusal that is on its way back from the store.
+   * Repeats none of the client's refusals until a change to its usage has ended, and then forgets
+   * them. Forgetting at once would miss a refusal that is on its way back from the store.
    */
   @SuppressWarnings("FutureReturnValueIgnored")
   void suspendDuring(CompletableFuture<?> change, Charge charge) {

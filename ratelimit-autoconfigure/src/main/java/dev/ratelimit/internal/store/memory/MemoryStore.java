@@ -2,10 +2,9 @@ package dev.ratelimit.internal.store.memory;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitClock;
-import dev.ratelimit.internal.store.Accounting;
-import java.util.function.Predicate;
 import dev.ratelimit.algorithm.Usage;
 import dev.ratelimit.internal.Daemons;
+import dev.ratelimit.internal.store.Accounting;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.RateLimitStore;
 import java.util.Arrays;
@@ -14,6 +13,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,8 +1,7 @@
 package dev.ratelimit.internal.store.redis;
 
-import java.sql.Connection;
-
 import dev.ratelimit.internal.Daemons;
+import java.sql.Connection;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -20,9 +20,10 @@ import java.util.Map;
  * A batch of requests as one call of the script. Both directions are little-endian doubles, with
  * two-byte numbers (marked #) where those are enough.
  *
- * <p>The argument: the Redis time after which not to run (or {@link #WITHOUT_TIME}), the time to decide at (or -1 for
- * Redis's), the least TTL, how many {@link Terms} (#) and how many charges (#); then the terms;
- * then for each charge its key (#), its terms (#) and how many charges of its request follow (#).
+ * <p>The argument: the Redis time after which not to run (or {@link #WITHOUT_TIME}), the time to
+ * decide at (or -1 for Redis's), the least TTL, how many {@link Terms} (#) and how many charges
+ * (#); then the terms; then for each charge its key (#), its terms (#) and how many charges of its
+ * request follow (#).
  *
  * <p>The reply: Redis's time and the time decided at (or -1 if too late); for each charge its delay
  * (or minus its wait, if refused), remaining, reset (or -1 if it failed), and the receipt of an

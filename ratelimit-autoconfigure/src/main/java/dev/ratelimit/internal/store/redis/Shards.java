@@ -34,8 +34,7 @@ final class Shards implements AutoCloseable {
     String owner =
         cluster == null
             ? null
-            : cluster.ownerOf(
-                ClusterSlotHashUtil.calculateSlot(KeyNames.hashTagOf(clientKey)));
+            : cluster.ownerOf(ClusterSlotHashUtil.calculateSlot(KeyNames.hashTagOf(clientKey)));
     return owner != null ? owner : ONLY;
   }
 

@@ -8,10 +8,10 @@ import static dev.ratelimit.internal.store.redis.Instance.using;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.algorithm.Quota;
-import dev.ratelimit.store.Charge;
-import dev.ratelimit.store.RateLimitStore;
 import dev.ratelimit.internal.store.redis.Instance;
 import dev.ratelimit.internal.store.redis.Load;
+import dev.ratelimit.store.Charge;
+import dev.ratelimit.store.RateLimitStore;
 import dev.ratelimit.test.SettableClock;
 import dev.ratelimit.testsupport.Poll;
 import java.time.Duration;
