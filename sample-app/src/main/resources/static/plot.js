@@ -2,76 +2,104 @@
 
 const OUTCOMES = ['admitted', 'delayed', 'refused'];
 const DELAY_LANES = 5;
+const MOST_LABELS = 9;
 
-function place(parent, className, position) {
-  const element = parent.appendChild(document.createElement('span'));
+function setVariables(element, variables) {
+  Object.entries(variables).forEach(([name, value]) => element.style.setProperty(`--${name}`, value));
+}
+
+function place(parent, tag, className, position) {
+  const element = parent.appendChild(document.createElement(tag));
   element.className = className;
-  Object.entries(position).forEach(([name, value]) => element.style.setProperty(`--${name}`, value));
+  setVariables(element, position);
   return element;
 }
 
-export class Timeline {
-  constructor(from, to, windowMillis) {
+export class Chart {
+  #main = document.querySelector('main');
+  #axis = document.querySelector('#axis');
+
+  constructor(algorithms) {
+    this.rows = new Map(algorithms.map(algorithm => [algorithm.name, new Row(algorithm, this.#main)]));
+  }
+
+  clear() {
+    this.rows.forEach(row => row.clear());
+  }
+
+  span(from, to, windowMillis) {
     Object.assign(this, { from, to, windowMillis });
-  }
-
-  share(time) {
-    return Math.min(1, (time - this.from) / (this.to - this.from));
-  }
-
-  *ticks() {
-    for (let time = Math.ceil(this.from / 1000) * 1000; time <= this.to; time += 1000) {
-      yield { time, at: this.share(time), isBoundary: time % this.windowMillis === 0 };
+    setVariables(this.#main, { from, to });
+    this.#main.querySelectorAll('.tick').forEach(tick => tick.remove());
+    const labelEvery = Math.ceil((to - from) / 1000 / MOST_LABELS) * 1000;
+    for (let time = Math.ceil(from / 1000) * 1000; time <= to; time += 1000) {
+      if (time % labelEvery === 0) place(this.#axis, 'span', 'tick', { time }).textContent = `${time / 1000} s`;
+      const kind = time % windowMillis === 0 ? 'boundary' : 'second';
+      this.rows.forEach(({ plot }) => plot.prepend(place(plot, 'span', `tick ${kind}`, { time })));
     }
   }
 
-  label(axis) {
-    axis.replaceChildren();
-    for (const { time, at, isBoundary } of this.ticks()) {
-      place(axis, '', { at }).textContent = `${time / 1000} s${isBoundary ? ' · new window' : ''}`;
-    }
+  /** A late answer stretches the axis. */
+  add(algorithm, answer) {
+    const time = answer.outcome === 'delayed' ? answer.served : answer.arrived;
+    if (time > this.to) this.span(this.from, time + 250, this.windowMillis);
+    this.rows.get(algorithm).add(time, answer);
   }
 }
 
-export class Row {
-  constructor({ name, promise }) {
+class Row {
+  constructor({ name, promise }, parent) {
     const row = document.querySelector('#row').content.firstElementChild.cloneNode(true);
     row.id = name;
     row.querySelector('h2').textContent = name;
     row.querySelector('p').textContent = promise;
     this.plot = row.querySelector('.plot');
     this.counts = row.querySelector('.counts');
-    this.headers = row.querySelector('pre');
-    document.querySelector('main').append(row);
+    this.response = row.querySelector('pre');
+    // A mark is smaller than a finger. A key press has no position, and its mark has the focus.
+    this.plot.addEventListener('click', click => click.detail > 0 && this.#nearest(click)?.focus());
+    parent.append(row);
   }
 
-  clear(timeline) {
-    this.timeline = timeline;
-    this.plot.replaceChildren();
-    for (const { at, isBoundary } of timeline.ticks()) {
-      place(this.plot, isBoundary ? 'boundary' : 'second', { at });
-    }
-    this.headers.textContent = '';
-    this.showCounts();
+  clear() {
+    this.plot.querySelectorAll('.mark, .held').forEach(each => each.remove());
+    this.response.textContent = '';
+    this.response.classList.remove('chosen');
+    this.#showCounts();
   }
 
-  add({ outcome, sent, answered, headers }) {
-    const start = this.timeline.share(sent);
-    const at = outcome === 'delayed' ? this.timeline.share(answered) : start;
-    const lane = this.count('delayed') % DELAY_LANES;
+  add(time, { outcome, arrived, headers }) {
+    const lane = this.#marks('.delayed').length % DELAY_LANES;
     if (outcome === 'delayed') {
-      place(this.plot, 'held delayed', { at: start, length: at - start, lane });
+      place(this.plot, 'span', 'held delayed', { time: arrived, length: time - arrived, lane });
     }
-    place(this.plot, `mark ${outcome}`, { at, lane }).title = headers;
-    this.headers.textContent = headers;
-    this.showCounts();
+    const mark = place(this.plot, 'button', `mark ${outcome}`, { time, lane });
+    mark.title = headers;
+    mark.ariaLabel = `${outcome} at ${(time / 1000).toFixed(1)} s`;
+    mark.addEventListener('focus', () => this.#select(mark));
+    if (!this.response.classList.contains('chosen')) this.response.textContent = headers;
+    this.#showCounts();
   }
 
-  count(outcome) {
-    return this.plot.querySelectorAll(`.mark.${outcome}`).length;
+  #select(mark) {
+    this.#marks().forEach(each => each.classList.toggle('selected', each === mark));
+    this.response.textContent = mark.title;
+    this.response.classList.add('chosen');
   }
 
-  showCounts() {
-    OUTCOMES.forEach(each => (this.counts.querySelector(`.${each}`).textContent = this.count(each)));
+  #nearest({ clientX, clientY }) {
+    const distance = mark => {
+      const { x, y, width, height } = mark.getBoundingClientRect();
+      return Math.hypot(x + width / 2 - clientX, y + height / 2 - clientY);
+    };
+    return this.#marks().sort((a, b) => distance(a) - distance(b))[0];
+  }
+
+  #marks(kind = '') {
+    return [...this.plot.querySelectorAll(`.mark${kind}`)];
+  }
+
+  #showCounts() {
+    OUTCOMES.forEach(each => (this.counts.querySelector(`.${each}`).textContent = this.#marks(`.${each}`).length));
   }
 }

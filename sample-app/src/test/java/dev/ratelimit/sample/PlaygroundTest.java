@@ -1,5 +1,13 @@
 package dev.ratelimit.sample;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.BeforeEach;
+import dev.ratelimit.testsupport.Browser;
+import jakarta.servlet.FilterChain;
+import jakarta.servlet.http.HttpServletResponse;
+import dev.ratelimit.testsupport.Ports;
+import jakarta.servlet.ServletException;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.testsupport.Poll;
@@ -14,6 +22,13 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.By;
+import org.openqa.selenium.Keys;
+import org.openqa.selenium.interactions.Actions;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import jakarta.servlet.Filter;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletResponse;
 import org.openqa.selenium.OutputType;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
@@ -25,18 +40,28 @@ class PlaygroundTest {
 
   private static final int LIMIT = 5;
 
+  private static final String LAYOUT_FAULTS =
+      """
+      const cutOff = [...document.querySelectorAll('h2, .plot, .counts, pre, button, #axis > *')]
+        .filter(each => each.getBoundingClientRect().right > document.documentElement.clientWidth
+          || each.scrollWidth > each.clientWidth + 6);
+      const overprinted = [...document.querySelectorAll('#axis > * + *')].filter(label =>
+        label.getBoundingClientRect().left < label.previousSibling.getBoundingClientRect().right);
+      return [...cutOff, ...overprinted].map(each => each.outerHTML);
+      """;
+  private static final Faults FAULTS = new Faults();
+
   private static Instance app;
   private static ChromeDriver browser;
 
   @BeforeAll
   static void openThePage() {
-    app = new Instance(Map.of());
+    app = new Instance(Map.of("faults", FAULTS));
     ChromeOptions options =
         new ChromeOptions()
-            .setBinary(onPath("chromium"))
+            .setBinary(Browser.program())
             .addArguments(
                 "--headless",
-                "--window-size=1320,980",
                 "--disable-gpu",
                 "--disable-quic",
                 "--disable-background-networking",
@@ -44,14 +69,20 @@ class PlaygroundTest {
     if (System.getProperty("user.name").equals("root")) {
       options.addArguments("--no-sandbox");
     }
-    var driver = new ChromeDriverService.Builder().usingDriverExecutable(onPath("chromedriver"));
+    var driver = new ChromeDriverService.Builder();
+    Browser.driver().ifPresent(driver::usingDriverExecutable);
     browser = new ChromeDriver(driver.build(), options);
-    browser.get(app.url("/"));
-    awaitIdle();
+    open(app);
     // Cold code would answer too late for the shapes' timing.
     for (WebElement name : browser.findElements(By.cssSelector("section h2"))) {
       app.get("/playground/" + name.getText() + "?run=warm-up");
     }
+  }
+
+  @BeforeEach
+  void startAfresh() {
+    resize(1320, 900);
+    open(app);
   }
 
   @AfterAll
@@ -74,19 +105,109 @@ class PlaygroundTest {
   }
 
   @Test
+  void aMarkShowsItsResponseWhenTappedOrTabbedTo() throws IOException {
+    resize(390, 844);
+    play("burst", 12);
+
+    WebElement mark = browser.findElement(By.cssSelector("#sliding-window .mark.admitted"));
+    new Actions(browser).moveToElement(mark, -6, 9).click().perform();
+    assertThat(text("#sliding-window pre")).contains("HTTP 204", "X-RateLimit-Remaining");
+    screenshot("playground-tapped");
+
+    new Actions(browser).sendKeys(Keys.TAB.toString().repeat(11)).perform();
+    assertThat(text("#sliding-window pre")).contains("HTTP 429", "Retry-After");
+  }
+
+  @Test
+  void aNewRunCancelsAndClearsTheOld() {
+    FAULTS.failNext.set(true);
+    click("steady");
+    awaitEnd();
+    assertThat(text("#status")).isEqualTo("The server answered 500. This run is incomplete.");
+
+    click("steady");
+    awaitMarks();
+    browser.findElement(By.id("burst")).sendKeys(Keys.ENTER);
+    new Actions(browser).sendKeys(Keys.ENTER).perform();
+
+    assertEveryRowShows(12);
+    assertThat(browser.switchTo().activeElement().getDomAttribute("id")).isEqualTo("burst");
+  }
+
+  @Test
+  void saysWhenTheServerHangsAndPutsLateMarksWhereTheyArrived() {
+    click("burst");
+    awaitMarks();
+    FAULTS.pause.writeLock().lock();
+    try {
+      Poll.until("the page tells of it", () -> text("#silent").contains("incomplete"));
+    } finally {
+      FAULTS.pause.writeLock().unlock();
+    }
+    assertEveryRowShows(12);
+
+    assertThat(text("#silent")).isEmpty();
+    assertThat(text("#status")).contains("The timing was off");
+    // The last request is planned for 1300 ms, and the notice takes 1200 ms after the first.
+    assertThat(
+            script(
+                "return [...document.querySelectorAll('#sliding-window .mark')]"
+                    + ".some(mark => mark.style.getPropertyValue('--time') > 1400)"))
+        .isEqualTo(true);
+  }
+
+  @Test
+  void saysWhenRedisIsDownAndWhenTheServerStops() throws IOException {
+    assertThat(text("#store-down")).isEmpty();
+
+    try (Instance cutOff = Instance.onRedis(Ports.LOOPBACK, Ports.free(), Map.of())) {
+      open(cutOff);
+      assertThat(text("#store-down")).startsWith("Redis is down");
+      click("steady");
+      awaitMarks();
+    }
+    awaitEnd();
+    screenshot("playground-stopped");
+
+    assertThat(text("#store-down")).startsWith("Redis is down");
+    assertThat(text("#status")).endsWith("This run is incomplete.");
+    click("burst");
+    awaitEnd();
+    assertThat(text("#status")).startsWith("The server cannot be reached.");
+  }
+
+  @Test
+  void explainsItselfAndLinksToTheOtherPages() {
+    assertThat(browser.findElements(By.cssSelector("#shapes button small"))).hasSize(3);
+    assertThat(text("#token-bucket p")).contains("can pass the limit");
+    assertThat(browser.findElements(By.cssSelector("nav a")))
+        .hasSizeGreaterThanOrEqualTo(3)
+        .allSatisfy(
+            link ->
+                assertThat(app.get("/" + link.getDomAttribute("href"), Instance.as("pro")).statusCode())
+                    .isEqualTo(200));
+  }
+
+  @Test
   void onlyTheSlidingWindowHoldsAcrossABoundary() throws IOException {
     play("boundary", 12);
-    Files.write(Path.of("target/playground.png"), browser.getScreenshotAs(OutputType.BYTES));
+    screenshot("playground");
 
     assertThat(count("sliding-window", "admitted")).isEqualTo(LIMIT);
     assertThat(count("fixed-window", "admitted")).isBetween(LIMIT + 1, 2 * LIMIT);
   }
 
   @Test
-  void steadyTrafficGetsANewQuotaEachWindow() {
+  void steadyTrafficGetsANewQuotaEachWindowAndIsReadableAtEveryWidth() throws IOException {
     play("steady", 15);
 
     assertThat(count("sliding-window", "admitted")).isBetween(LIMIT + 1, 14);
+    browser.findElement(By.cssSelector("#token-bucket .mark")).sendKeys(Keys.ENTER);
+    for (int width : new int[] {320, 390, 800, 1024, 1200}) {
+      resize(width, 900);
+      screenshot("playground-" + width);
+      assertThat(script(LAYOUT_FAULTS)).as("at %d px", width).isEqualTo(List.of());
+    }
   }
 
   @Test
@@ -99,19 +220,53 @@ class PlaygroundTest {
         .allSatisfy(url -> assertThat((String) url).startsWith(app.url("/")));
   }
 
-  /** Plays a shape, and asserts that every algorithm's row shows every request. */
-  private static void play(String shape, int requests) {
-    browser.findElement(By.id(shape)).click();
-    awaitIdle();
+  private static void open(Instance instance) {
+    browser.get(instance.url("/"));
+    awaitEnd();
+  }
 
-    assertThat(text("#status")).isEqualTo("Sent " + requests + " requests to each algorithm.");
+  private static void resize(int width, int height) {
+    browser.executeCdpCommand(
+        "Emulation.setDeviceMetricsOverride",
+        Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", width < 500));
+  }
+
+  private static void screenshot(String name) throws IOException {
+    Files.write(Path.of("target", name + ".png"), browser.getScreenshotAs(OutputType.BYTES));
+  }
+
+  private static Object script(String source) {
+    return browser.executeScript(source);
+  }
+
+  private static void click(String shape) {
+    browser.findElement(By.id(shape)).click();
+  }
+
+  private static void play(String shape, int requests) {
+    click(shape);
+    assertEveryRowShows(requests);
+  }
+
+  private static void assertEveryRowShows(int requests) {
+    awaitEnd();
+
+    assertThat(text("#status")).startsWith("Sent " + requests + " requests to each algorithm.");
     assertThat(browser.findElements(By.cssSelector("section .plot")))
         .hasSize(7)
         .allSatisfy(plot -> assertThat(plot.findElements(By.className("mark"))).hasSize(requests));
   }
 
-  private static void awaitIdle() {
-    Poll.until("the page is idle", browser.findElement(By.id("burst"))::isEnabled);
+  private static void awaitEnd() {
+    awaitElement("[data-state=done], [data-state=incomplete]");
+  }
+
+  private static void awaitMarks() {
+    awaitElement(".plot .mark");
+  }
+
+  private static void awaitElement(String selector) {
+    Poll.until(selector, () -> !browser.findElements(By.cssSelector(selector)).isEmpty());
   }
 
   private static int count(String algorithm, String outcome) {
@@ -122,12 +277,21 @@ class PlaygroundTest {
     return browser.findElement(By.cssSelector(selector)).getText();
   }
 
-  /** Given no path, Selenium would download the program. */
-  private static File onPath(String program) {
-    return Stream.of(System.getenv("PATH").split(File.pathSeparator, -1))
-        .map(directory -> new File(directory, program))
-        .filter(File::canExecute)
-        .findFirst()
-        .orElseThrow(() -> new IllegalStateException(program + " is not on PATH"));
+  /** Fails one of the playground's requests, or holds them all. */
+  private static final class Faults implements Filter {
+    final AtomicBoolean failNext = new AtomicBoolean();
+    final ReadWriteLock pause = new ReentrantReadWriteLock();
+
+    @Override
+    public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
+        throws IOException, ServletException {
+      pause.readLock().lock();
+      pause.readLock().unlock();
+      if (request.getParameter("run") != null && failNext.getAndSet(false)) {
+        ((HttpServletResponse) response).setStatus(500);
+      } else {
+        chain.doFilter(request, response);
+      }
+    }
   }
 }

@@ -1,5 +1,7 @@
 package dev.ratelimit.it.web;
 
+import dev.ratelimit.testsupport.Browser;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -45,7 +47,7 @@ final class Chromium {
     List<String> command =
         new ArrayList<>(
             List.of(
-                "chromium",
+                Browser.program().getPath(),
                 "--headless",
                 "--disable-gpu",
                 "--disable-quic",

@@ -1,34 +1,43 @@
 package dev.ratelimit.sample.playground;
 
+import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
-import java.util.Map;
 import org.springframework.beans.factory.annotation.Value;
-import org.springframework.http.HttpStatus;
+import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
-import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 
 @RestController
 class PlaygroundController {
 
+  /** The page needs the server's time to aim at a window boundary. */
+  record State(long limit, long windowMillis, long now, boolean storeUp) {}
+
   private final long limit;
   private final Duration window;
+  private final MeterRegistry meters;
 
   PlaygroundController(
-      @Value("${playground.limit}") long limit, @Value("${playground.window}") Duration window) {
+      @Value("${playground.limit}") long limit,
+      @Value("${playground.window}") Duration window,
+      MeterRegistry meters) {
     this.limit = limit;
     this.window = window;
+    this.meters = meters;
   }
 
-  /** The page needs the server's time to aim at a window boundary. */
   @GetMapping("/playground")
-  Map<String, Long> quota() {
-    return Map.of(
-        "limit", limit, "windowMillis", window.toMillis(), "now", System.currentTimeMillis());
+  State state() {
+    boolean storeUp =
+        meters.find("ratelimit.store.up").gauges().stream().allMatch(up -> up.value() == 1);
+    return new State(limit, window.toMillis(), System.currentTimeMillis(), storeUp);
   }
 
   /** Each algorithm's path has its rule in {@code playground.yaml}. */
   @GetMapping("/playground/*")
-  @ResponseStatus(HttpStatus.NO_CONTENT)
-  void admitted() {}
+  ResponseEntity<Void> admitted() {
+    return ResponseEntity.noContent()
+        .header("X-Served", Long.toString(System.currentTimeMillis()))
+        .build();
+  }
 }
