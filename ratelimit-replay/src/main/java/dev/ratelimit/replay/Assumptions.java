@@ -10,13 +10,15 @@ final class Assumptions {
 
   private Assumptions() {}
 
-  static List<String> of(Replay replay) {
+  static List<String> of(Replay replay, List<LogFile> files) {
     List<String> all = new ArrayList<>();
     if (replay.csv) {
-      all.add("A CSV has no paths or methods: every rule was applied to every request.");
-    } else {
       all.add(
-          "A line's first field was taken as the client's address. Behind a proxy, check that it is.");
+          "The log has no paths: every rule was applied to every request."
+              + " If it has them, add --field path=NAME.");
+    }
+    for (LogFile file : files) {
+      file.parser().assumptions().forEach(each -> all.add(file.path() + ": " + each));
     }
     if (replay.options > 0) {
       all.add(
@@ -57,7 +59,7 @@ final class Assumptions {
     if (rule.count() != Count.ALL) {
       all.add(
           csv
-              ? "a CSV has no statuses, so every request counted."
+              ? "the log has no statuses, so every request counted."
               : "a status of 400 or more was a failure. A failed login that redirects was not.");
     }
     if (trial.delayed > 0) {

@@ -2,14 +2,17 @@ package dev.ratelimit.replay;
 
 import org.jspecify.annotations.Nullable;
 
-/** How the lines of one file are written. */
+/** One way to write the lines of a log. */
 interface LineFormat {
 
-  /** Null if the line cannot be read. */
-  @Nullable Request read(String line);
+  /** For the report. */
+  String title();
 
-  /** Whether the line names the columns. Joined files repeat it. */
-  default boolean isHeader(String line) {
-    return false;
+  /** Whether the file names its fields, so that the report should say which were read. */
+  default boolean hasOwnNames() {
+    return true;
   }
+
+  /** Null if the text is not in this format. */
+  @Nullable Line split(String text);
 }

@@ -1,41 +1,45 @@
 package dev.ratelimit.replay;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.Locale;
+import java.util.Map;
+import org.springframework.core.NestedExceptionUtils;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.nio.file.Path;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import org.apache.commons.compress.compressors.CompressorStreamFactory;
+import org.apache.commons.io.ByteOrderMark;
+import org.apache.commons.io.FilenameUtils;
+import java.io.BufferedInputStream;
 import java.io.BufferedReader;
 import java.io.Closeable;
-import java.io.IOException;
-import java.io.InputStream;
 import java.io.InputStreamReader;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.regex.Pattern;
-import java.util.zip.GZIPInputStream;
 import org.apache.commons.io.input.BOMInputStream;
 import org.apache.commons.io.input.BoundedInputStream;
-import org.jspecify.annotations.Nullable;
 
-/** One file's requests, in the order of its lines. The first line in a known format sets it. */
+/** One file's requests, in the order of its lines. */
 final class LogFile implements Closeable {
 
-  private static final LineFormat ACCESS_LOG = new AccessLogFormat();
-  private static final Pattern EMPTY_OR_COMMENT = Pattern.compile("[\\s,;|\"]*+|#.*+|sep=.");
-  private static final int LINES_NAMED = 5;
+  private static final Map<String, String> COMPRESSIONS =
+      Map.of(
+          "gz", CompressorStreamFactory.GZIP,
+          "bz2", CompressorStreamFactory.BZIP2,
+          "xz", CompressorStreamFactory.XZ,
+          "zst", CompressorStreamFactory.ZSTANDARD);
 
   private final Path path;
   private final long size;
   private final BoundedInputStream bytes;
   private final BufferedReader lines;
-  private final List<Long> firstUnreadable = new ArrayList<>();
-  private @Nullable LineFormat format;
-  private long lineNumber;
-  private long unreadable;
+  private final LogParser parser;
 
   /** Opens a file, or for {@code -} the standard input. */
-  LogFile(Path path) {
+  LogFile(Path path, LogOptions options) {
     this.path = path;
+    parser = new LogParser(path.toString(), options);
     try {
       boolean piped = path.toString().equals("-");
       size = piped ? 0 : Files.size(path);
@@ -43,21 +47,32 @@ final class LogFile implements Closeable {
           BoundedInputStream.builder()
               .setInputStream(piped ? System.in : Files.newInputStream(path))
               .get();
-      InputStream plain = path.toString().endsWith(".gz") ? new GZIPInputStream(bytes) : bytes;
-      lines =
-          new BufferedReader(
-              new InputStreamReader(BOMInputStream.builder().setInputStream(plain).get(), UTF_8));
+      BOMInputStream text =
+          BOMInputStream.builder()
+              .setInputStream(unpacked())
+              .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
+              .get();
+      String charset = Objects.requireNonNullElse(text.getBOMCharsetName(), UTF_8.name());
+      lines = new BufferedReader(new InputStreamReader(text, charset));
     } catch (IOException e) {
       throw cannotRead(e);
     }
+  }
+
+  private InputStream unpacked() throws IOException {
+    String compression =
+        COMPRESSIONS.get(FilenameUtils.getExtension(path.toString()).toLowerCase(Locale.ROOT));
+    return compression == null
+        ? bytes
+        : new CompressorStreamFactory(true)
+            .createCompressorInputStream(compression, new BufferedInputStream(bytes));
   }
 
   /** Null at the end. */
   @Nullable Request next() {
     try {
       for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-        lineNumber++;
-        Request request = EMPTY_OR_COMMENT.matcher(line).matches() ? null : read(line);
+        Request request = parser.parse(line);
         if (request != null) {
           return request;
         }
@@ -68,22 +83,9 @@ final class LogFile implements Closeable {
     }
   }
 
-  private @Nullable Request read(String line) {
-    if (format == null) {
-      format = ACCESS_LOG.read(line) != null ? ACCESS_LOG : CsvFormat.startingWith(line);
-    }
-    Request request = format == null ? null : format.read(line);
-    if (request == null && (format == null || !format.isHeader(line))) {
-      unreadable++;
-      if (firstUnreadable.size() < LINES_NAMED) {
-        firstUnreadable.add(lineNumber);
-      }
-    }
-    return request;
-  }
-
   private ReplayException cannotRead(IOException cause) {
-    return new ReplayException("Cannot read " + path + ": " + cause);
+    return new ReplayException(
+        "Cannot read " + path + ": " + NestedExceptionUtils.getMostSpecificCause(cause));
   }
 
   Path path() {
@@ -99,13 +101,8 @@ final class LogFile implements Closeable {
     return bytes.getCount();
   }
 
-  long unreadable() {
-    return unreadable;
-  }
-
-  /** Line numbers, and not the lines, which may hold secrets. */
-  List<Long> firstUnreadable() {
-    return firstUnreadable;
+  LogParser parser() {
+    return parser;
   }
 
   @Override

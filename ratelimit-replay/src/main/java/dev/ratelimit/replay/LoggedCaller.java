@@ -1,5 +1,7 @@
 package dev.ratelimit.replay;
 
+import java.util.Locale;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.KeyResolver;
@@ -43,12 +45,7 @@ record LoggedCaller(
 
   @Override
   public @Nullable String header(String name) {
-    String value = null;
-    if (http != null && name.equalsIgnoreCase(HttpHeaders.USER_AGENT)) {
-      value = http.userAgent();
-    } else if (http != null && name.equalsIgnoreCase(HttpHeaders.REFERER)) {
-      value = http.referer();
-    }
+    String value = http == null ? null : http.headers().get(name.toLowerCase(Locale.ROOT));
     return told(value, "header " + name);
   }
 

@@ -1,8 +1,14 @@
 package dev.ratelimit.replay;
 
+import java.util.Set;
+import dev.ratelimit.autoconfigure.Settings;
+import java.util.TreeSet;
+import dev.ratelimit.internal.http.TrustedProxies;
+
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
 import io.lettuce.core.RedisURI;
 import java.nio.file.Path;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,8 +43,8 @@ public final class ReplayCommand implements Runnable {
       arity = "1..*",
       paramLabel = "LOG",
       description =
-          "Access logs (common or combined) or time,client CSVs, merged by time."
-              + " *.gz is unpacked; - is the standard input.")
+          "Logs of servers, proxies and load balancers, as text, JSON lines or tables, merged by"
+              + " time. *.gz, *.bz2, *.xz and *.zst are unpacked; - is the standard input.")
   private List<Path> logs;
 
   @Option(names = "--alone", description = "Judge each rule as if it were the only one.")
@@ -49,6 +55,26 @@ public final class ReplayCommand implements Runnable {
 
   @Option(names = "--set", paramLabel = "PROPERTY=VALUE", description = "Override a property.")
   private Map<String, String> overrides = new LinkedHashMap<>();
+
+  @Option(
+      names = "--field",
+      paramLabel = "FIELD=NAME",
+      description =
+          "The log's name for time, date, client, forwarded-for, request, method, path, query,"
+              + " status, user or header:NAME. An empty name leaves the field unread.")
+  private Map<String, String> fieldNames = new LinkedHashMap<>();
+
+  @Option(
+      names = "--time-format",
+      paramLabel = "PATTERN",
+      description = "Such as 'M/d/yyyy H:mm:ss'. For numbers: seconds, or spreadsheet for days.")
+  private @Nullable String timeFormat;
+
+  @Option(
+      names = "--zone",
+      paramLabel = "ZONE",
+      description = "The zone of times that name none, such as Europe/Berlin (UTC).")
+  private @Nullable ZoneId zone;
 
   @Option(
       names = "--reorder",
@@ -99,8 +125,8 @@ public final class ReplayCommand implements Runnable {
       throw new ReplayException("--reorder cannot be negative");
     }
     RulesFile file = RulesFile.load(rules, profiles, overrides);
-    try (var timeline = new Timeline(logs, reorder);
-        var sandbox = new Sandbox(file, redis)) {
+    try (var sandbox = new Sandbox(file, redis);
+        var timeline = new Timeline(logs, logOptions(file, sandbox.settings()), reorder)) {
       var progress = new Progress(timeline, spec.commandLine().getErr(), System::nanoTime);
       Request first = Objects.requireNonNull(timeline.next());
       var replay = new Replay(sandbox, file, first, alone);
@@ -110,5 +136,13 @@ public final class ReplayCommand implements Runnable {
       }
       new Report(replay, timeline, spec.commandLine().getOut()).write();
     }
+  }
+
+  private LogOptions logOptions(RulesFile file, Settings settings) {
+    Set<String> headers = new TreeSet<>(file.headerNames());
+    headers.add(settings.properties().clientIdHeader());
+    var listed = new TrustedProxies(settings.trustedProxies());
+    TrustedProxies proxies = settings.bootForwards() ? listed.andPrivate() : listed;
+    return new LogOptions(fieldNames, timeFormat, zone, headers, proxies, settings.forwardedHeader());
   }
 }

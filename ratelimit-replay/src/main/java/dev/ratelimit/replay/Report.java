@@ -36,7 +36,7 @@ record Report(Replay replay, Timeline timeline, PrintWriter out) {
     totals();
     out.println();
     out.println("What the log cannot tell, and what was assumed:");
-    Assumptions.of(replay).forEach(each -> out.println("- " + each));
+    Assumptions.of(replay, timeline.files()).forEach(each -> out.println("- " + each));
   }
 
   @SuppressWarnings("AnnotateFormatMethod") // the annotation is Error Prone's own
@@ -51,15 +51,11 @@ record Report(Replay replay, Timeline timeline, PrintWriter out) {
         replay.clients,
         Instant.ofEpochMilli(replay.firstMillis),
         Instant.ofEpochMilli(replay.lastMillis));
-    line("Unreadable lines: %d", timeline.files().stream().mapToLong(LogFile::unreadable).sum());
+    timeline.files().forEach(file -> line("Read %s as: %s", file.path(), file.parser().description()));
+    line("Unreadable lines: %d", timeline.files().stream().mapToLong(file -> file.parser().unreadable()).sum());
     for (LogFile file : timeline.files()) {
-      if (file.unreadable() > 0) {
-        line(
-            "  %s: line %s%s",
-            file.path(),
-            file.firstUnreadable().stream().map(String::valueOf).collect(Collectors.joining(", ")),
-            file.unreadable() > file.firstUnreadable().size() ? ", ..." : "");
-      }
+      file.parser().firstUnreadable()
+          .forEach((number, reason) -> line("  %s, line %d: %s", file.path(), number, reason));
     }
     if (timeline.late() > 0) {
       line(

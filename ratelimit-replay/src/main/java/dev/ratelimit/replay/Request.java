@@ -1,21 +1,29 @@
 package dev.ratelimit.replay;
 
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One recorded request.
  *
- * @param http null for a line of a CSV, which has only a time and a client
+ * @param client the one that the filter would choose
+ * @param http null if the log has no paths
  */
 record Request(long millis, String client, @Nullable Http http) {
 
-  /** What an access log adds. The path and the query are as they were sent. */
+  /**
+   * What an access log adds. The path and the query are as they were sent.
+   *
+   * @param headers by their names in lower case
+   */
   record Http(
       String method,
       String path,
       @Nullable String query,
       int status,
       @Nullable String user,
-      @Nullable String referer,
-      @Nullable String userAgent) {}
+      Map<String, String> headers) {
+
+    static final int NO_STATUS = 0;
+  }
 }

@@ -1,5 +1,7 @@
 package dev.ratelimit.replay;
 
+import java.util.Locale;
+
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -7,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import org.apache.commons.io.FilenameUtils;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import org.springframework.boot.context.config.ConfigDataEnvironmentPostProcessor;
@@ -21,13 +24,14 @@ import org.springframework.core.env.StandardEnvironment;
 record RulesFile(ConfigurableEnvironment environment) {
 
   private static final Pattern BEAN = Pattern.compile("(?i:bean):\\s*([^\\s,]+)|@(\\w+)");
+  private static final Pattern HEADER = Pattern.compile("(?i:header):\\s*([^\\s,]+)");
 
   static RulesFile load(Path file, List<String> profiles, Map<String, String> overrides) {
     if (!Files.isRegularFile(file)) {
       throw new ReplayException("There is no rules file " + file);
     }
     Map<String, Object> given = new LinkedHashMap<>(overrides);
-    given.put("spring.config.location", "file:" + file.toAbsolutePath());
+    given.put("spring.config.location", location(file));
     if (!profiles.isEmpty()) {
       given.put("spring.profiles.active", String.join(",", profiles));
     }
@@ -41,17 +45,33 @@ record RulesFile(ConfigurableEnvironment environment) {
     return new RulesFile(environment);
   }
 
+  /** Boot knows an extension only in lower case, and takes a hint in brackets for any other. */
+  private static String location(Path file) {
+    String extension = FilenameUtils.getExtension(file.toString());
+    String lower = extension.toLowerCase(Locale.ROOT);
+    return "file:" + file.toAbsolutePath() + (lower.equals(extension) ? "" : "[." + lower + "]");
+  }
+
   /** The names of the application's beans that keys, tiers and expressions refer to. */
   Set<String> beanNames() {
+    return mentions(BEAN);
+  }
+
+  /** The names of the headers that keys and tiers refer to. */
+  Set<String> headerNames() {
+    return mentions(HEADER);
+  }
+
+  private Set<String> mentions(Pattern name) {
     Set<String> names = new TreeSet<>();
     for (PropertySource<?> source : environment.getPropertySources()) {
       if (source instanceof EnumerablePropertySource<?> listed) {
         for (String property : listed.getPropertyNames()) {
           if (property.matches("(?i)ratelimit[._].*")) {
-            BEAN.matcher(environment.resolvePlaceholders("" + listed.getProperty(property)))
+            name.matcher(environment.resolvePlaceholders("" + listed.getProperty(property)))
                 .results()
                 .forEach(
-                    found -> names.add(Objects.requireNonNullElse(found.group(1), found.group(2))));
+                    found -> names.add(found.group(found.start(1) >= 0 ? 1 : 2)));
           }
         }
       }

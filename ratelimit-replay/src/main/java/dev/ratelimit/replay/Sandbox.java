@@ -93,6 +93,10 @@ final class Sandbox implements AutoCloseable {
     return context.getBean(RuleFactory.class).keySources().addresses();
   }
 
+  Settings settings() {
+    return context.getBean(Settings.class);
+  }
+
   ReplayStore store() {
     return store;
   }

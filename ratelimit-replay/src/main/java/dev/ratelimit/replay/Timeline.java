@@ -32,27 +32,20 @@ final class Timeline implements AutoCloseable {
   private long late;
 
   /** Puts right a line that stands up to {@code reorder} lines after its place. */
-  Timeline(List<Path> paths, int reorder) {
+  Timeline(List<Path> paths, LogOptions options, int reorder) {
     this.reorder = reorder;
     for (Path path : paths) {
-      var file = new LogFile(path);
+      var file = new LogFile(path, options);
       files.add(file);
-      if (!advance(file) && file.unreadable() > 0) {
-        throw new ReplayException(
-            """
-            No line of %s has both a time and a client. Accepted, as UTF-8 text or *.gz:
-              an access log:  203.0.113.9 - - [29/Jan/2025:10:00:00 +0000] "GET / HTTP/1.1" 200 512
-              or a CSV:       2025-01-29T10:00:00Z,203.0.113.9
-            A CSV's times are ISO 8601, or seconds or milliseconds since the epoch. With other
-            columns, or in another order, it needs a header that names 'time' and 'client'."""
-                .formatted(path));
+      if (!advance(file) && file.parser().unreadable() > 0) {
+        throw file.parser().nothingReadable();
       }
     }
     if (heads.isEmpty()) {
       throw new ReplayException("There are no requests in " + paths);
     }
     if (heads.stream().map(line -> line.request().http() == null).distinct().count() > 1) {
-      throw new ReplayException("Access logs and CSV files cannot be replayed together");
+      throw new ReplayException("Logs with paths and logs without cannot be replayed together");
     }
   }
 

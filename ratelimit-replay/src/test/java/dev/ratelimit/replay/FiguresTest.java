@@ -1,5 +1,7 @@
 package dev.ratelimit.replay;
 
+import java.util.Map;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
@@ -60,7 +62,7 @@ class FiguresTest {
     var nanos = new AtomicLong();
     var shown = new StringWriter();
 
-    try (var timeline = new Timeline(List.of(csv), 10)) {
+    try (var timeline = new Timeline(List.of(csv), LogParserTest.options(Map.of(), null), 10)) {
       var progress = new Progress(timeline, new PrintWriter(shown), nanos::get);
       for (int requests = 1; requests <= 4; requests++) {
         nanos.addAndGet(1_000_000_000);

@@ -1,5 +1,8 @@
 package dev.ratelimit.replay;
 
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.ParameterizedTest;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -8,6 +11,9 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.StandardOpenOption;
+import org.apache.commons.compress.compressors.CompressorStreamFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -166,7 +172,7 @@ class ReplayCommandTest {
     Result withoutStatuses = run(rules, file("trace.csv", "0,a", "1,a", "2,a", "61,a", "62,a"));
     assertThat(withoutStatuses.row("login")).isEqualTo(new Row(5, 3, 2, 1, 1, 2));
     assertThat(withoutStatuses.out())
-        .contains("A CSV has no paths", "login: a CSV has no statuses");
+        .contains("The log has no paths", "login: the log has no statuses");
   }
 
   @Test
@@ -287,7 +293,7 @@ class ReplayCommandTest {
     Result result = run(rules(ONE_A_MINUTE), newer, older, "--reorder=0");
 
     assertThat(result.row("all")).isEqualTo(new Row(4, 3, 1, 1, 1, 1));
-    assertThat(result.out()).contains("Unreadable lines: 2", "access.log: line 1, 5");
+    assertThat(result.out()).contains("Unreadable lines: 2", "access.log, line 1: it is in no known format", "access.log, line 5: it does not fit the access log");
   }
 
   @Test
@@ -320,6 +326,71 @@ class ReplayCommandTest {
   }
 
   @Test
+  void choosesTheClientAsTheFilterDoes() throws IOException {
+    Path rules = rules(ONE_A_MINUTE);
+    Path log =
+        log(
+            get(0, "10.0.1.9", "/") + " \"" + A + '"',
+            get(1, "10.0.1.9", "/") + " \"" + A + ", " + B + '"',
+            get(2, A, "/") + " \"198.51.100.7\"");
+
+    Row trusting = new Row(3, 2, 1, 2, 1, 1);
+    assertThat(run(rules, log, "--set=ratelimit.trusted-proxies=10.0.0.0/8").row("all"))
+        .isEqualTo(trusting);
+    assertThat(run(rules, log, "--set=server.forward-headers-strategy=native").report())
+        .contains("1 line(s) have forwarded addresses that the filter would ignore");
+    assertThat(run(rules, log).report()).contains("3 line(s) have forwarded addresses");
+  }
+
+  @Test
+  void readsTheHeadersThatRulesAskFor() throws IOException {
+    Path rules =
+        rules(
+            "keyed: { paths: /**, limit: 1, window: 1m, key: client-id }",
+            "tenant: { paths: /**, limit: 1, window: 1m, key: 'header:X-Tenant' }");
+    String json = "{'ts':1738144800,'ip':'::1','uri':'/','http_x_api_key':'%s','org':'%s'}";
+    Path log =
+        log(
+            Stream.of(json.formatted("k1", "a"), json.formatted("k2", "a"), json.formatted("k3", "b"))
+                .map(line -> line.replace('\'', '"'))
+                .toArray(String[]::new));
+
+    Result result = run(rules, log, "--alone", "--field=header:X-Tenant=org", "--field=user=who");
+
+    assertThat(result.row("keyed").clients()).isEqualTo(3);
+    assertThat(result.row("tenant").clients()).isEqualTo(2);
+    assertThat(result.out())
+        .contains("JSON lines (time=ts, client=ip, path=uri,", "--field user=who was not used")
+        .contains("3 line(s) have no method");
+    assertThat(run(rules, log, "--field=colour=a").failure()).startsWith("--field knows no 'colour'");
+  }
+
+  @Test
+  void readsFilesAsWindowsNamesAndSavesThem() throws IOException {
+    Path rules = Files.move(rules(ONE_A_MINUTE), dir.resolve("rules.YML"));
+    Path csv = dir.resolve("TRACE.TXT");
+    Files.writeString(csv, "\uFEFFTime\tClient\r\n5\ta\r\n6\ta\0\r\n", StandardCharsets.UTF_16LE);
+
+    assertThat(run(rules, csv).row("all")).isEqualTo(new Row(2, 1, 1, 1, 1, 1));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"GZ,gz", "bz2,bzip2", "xz,xz", "zst,zstd"})
+  void unpacksJoinedArchives(String extension, String compression) throws IOException {
+    Path log = Files.createFile(dir.resolve("access.log." + extension));
+    for (String client : List.of(A, B)) {
+      try (OutputStream out =
+          new CompressorStreamFactory()
+              .createCompressorOutputStream(
+                  compression, Files.newOutputStream(log, StandardOpenOption.APPEND))) {
+        out.write((get(0, client, "/") + "\n").getBytes(UTF_8));
+      }
+    }
+
+    assertThat(run(rules(ONE_A_MINUTE), log).row("all").clients()).isEqualTo(2);
+  }
+
+  @Test
   void rejectsBadRulesInTheStartersWords() throws IOException {
     Path csv = file("trace.csv", "0,a");
 
@@ -342,7 +413,7 @@ class ReplayCommandTest {
 
     assertThat(run(dir.resolve("none.yml"), log).failure()).startsWith("There is no rules file");
     assertThat(run(rules, dir.resolve("none.log")).failure()).startsWith("Cannot read");
-    assertThat(run(rules, file("plain.gz", "0,a")).failure()).contains("Not in GZIP format");
+    assertThat(run(rules, file("plain.gz", "0,a")).failure()).contains("not in the .gz format");
     assertThat(run(rules, file("empty.log")).failure()).startsWith("There are no requests");
     assertThat(run(rules, file("us.csv", "01/02/2025 10:00,a")).failure())
         .contains("No line of", "ISO 8601");
