@@ -8,6 +8,8 @@ import dev.ratelimit.internal.config.SettingsReader;
 import dev.ratelimit.internal.engine.DecisionReporter;
 import dev.ratelimit.internal.engine.Engine;
 import dev.ratelimit.internal.engine.Limiter;
+import dev.ratelimit.internal.http.Forwarding;
+import dev.ratelimit.internal.http.TrustedProxies;
 import dev.ratelimit.internal.ops.Meters;
 import dev.ratelimit.internal.rule.Algorithms;
 import dev.ratelimit.internal.rule.Claims;
@@ -39,6 +41,14 @@ final class LimiterConfiguration {
   @Bean
   Settings rateLimitSettings(ConfigurableEnvironment environment) {
     return new Settings(SettingsReader.read(environment), environment);
+  }
+
+  @Bean
+  Forwarding rateLimitForwarding(Settings settings) {
+    return new Forwarding(
+        new TrustedProxies(settings.trustedProxies()),
+        settings.forwardedHeader(),
+        settings.bootForwards());
   }
 
   @Bean

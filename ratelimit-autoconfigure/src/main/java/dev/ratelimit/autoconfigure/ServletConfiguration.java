@@ -2,6 +2,7 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.RefusalWriter;
 import dev.ratelimit.internal.engine.Engine;
+import dev.ratelimit.internal.http.Forwarding;
 import dev.ratelimit.internal.rule.Claims;
 import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.internal.servlet.AuthenticationOutcomes;
@@ -37,13 +38,16 @@ final class ServletConfiguration {
 
   @Bean
   ServletInboundRequests rateLimitVisits(
-      Settings settings, LiveRules rules, Engine engine, Claims claims, BeanFactory beans) {
+      Settings settings,
+      Forwarding forwarding,
+      LiveRules rules,
+      Engine engine,
+      Claims claims,
+      BeanFactory beans) {
     if (beans.containsBean("undertowServletWebServerFactory")) {
       settings.rejectUndertowsForwarding();
     }
-    var clients =
-        new ClientAddresses(
-            settings.trustedProxies(), settings.forwardedHeader(), settings.bootForwards());
+    var clients = new ClientAddresses(forwarding);
     var headers = new QuotaHeaders(settings.properties().headers());
     return new ServletInboundRequests(
         rules,

@@ -1,14 +1,13 @@
 package dev.ratelimit.replay;
 
+import dev.ratelimit.internal.http.TrustedProxies;
 import dev.ratelimit.internal.rule.AddressRange;
 import java.util.List;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import dev.ratelimit.internal.http.TrustedProxies;
-
-import java.util.regex.MatchResult;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The common and combined log formats, with what servers put around them: a virtual host or

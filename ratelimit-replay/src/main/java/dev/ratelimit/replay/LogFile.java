@@ -1,24 +1,25 @@
 package dev.ratelimit.replay;
 
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.Locale;
-import java.util.Map;
-import org.springframework.core.NestedExceptionUtils;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.nio.file.Path;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
-import org.apache.commons.compress.compressors.CompressorStreamFactory;
-import org.apache.commons.io.ByteOrderMark;
-import org.apache.commons.io.FilenameUtils;
+
 import java.io.BufferedInputStream;
 import java.io.BufferedReader;
 import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
 import java.io.InputStreamReader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.commons.compress.compressors.CompressorStreamFactory;
+import org.apache.commons.io.ByteOrderMark;
+import org.apache.commons.io.FilenameUtils;
 import org.apache.commons.io.input.BOMInputStream;
 import org.apache.commons.io.input.BoundedInputStream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
 
 /** One file's requests, in the order of its lines. */
 final class LogFile implements Closeable {
@@ -50,7 +51,8 @@ final class LogFile implements Closeable {
       BOMInputStream text =
           BOMInputStream.builder()
               .setInputStream(unpacked())
-              .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
+              .setByteOrderMarks(
+                  ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
               .get();
       String charset = Objects.requireNonNullElse(text.getBOMCharsetName(), UTF_8.name());
       lines = new BufferedReader(new InputStreamReader(text, charset));

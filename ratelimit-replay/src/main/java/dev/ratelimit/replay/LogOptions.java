@@ -1,16 +1,15 @@
 package dev.ratelimit.replay;
 
 import dev.ratelimit.internal.http.ForwardedHeader;
+import dev.ratelimit.internal.http.TrustedProxies;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
-import java.util.stream.Stream;
 import java.util.TreeMap;
-import dev.ratelimit.internal.http.TrustedProxies;
-
-import java.time.ZoneId;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How to read the logs.

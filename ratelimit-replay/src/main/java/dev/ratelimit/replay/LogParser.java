@@ -1,13 +1,13 @@
 package dev.ratelimit.replay;
 
 import java.util.ArrayList;
-import java.util.stream.Collectors;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the format of each line of one file, and keeps count of the lines that it cannot read. */
 final class LogParser {

@@ -1,16 +1,13 @@
 package dev.ratelimit.replay;
 
-import java.util.Locale;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.ratelimit.KeyResolver;
 import dev.ratelimit.internal.rule.Caller;
 import java.net.URLDecoder;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpHeaders;
 import org.springframework.util.StringUtils;
 
 /**

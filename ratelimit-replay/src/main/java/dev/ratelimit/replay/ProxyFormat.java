@@ -2,8 +2,8 @@ package dev.ratelimit.replay;
 
 import java.util.List;
 import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The text logs of proxies and load balancers. A pattern's groups are named for their fields. */
 @SuppressWarnings("ImmutableEnumChecker") // the list is never changed

@@ -1,10 +1,6 @@
 package dev.ratelimit.replay;
 
-import java.util.Set;
-import dev.ratelimit.autoconfigure.Settings;
-import java.util.TreeSet;
-import dev.ratelimit.internal.http.TrustedProxies;
-
+import dev.ratelimit.internal.http.Forwarding;
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
 import io.lettuce.core.RedisURI;
 import java.nio.file.Path;
@@ -126,7 +122,7 @@ public final class ReplayCommand implements Runnable {
     }
     RulesFile file = RulesFile.load(rules, profiles, overrides);
     try (var sandbox = new Sandbox(file, redis);
-        var timeline = new Timeline(logs, logOptions(file, sandbox.settings()), reorder)) {
+        var timeline = new Timeline(logs, logOptions(sandbox), reorder)) {
       var progress = new Progress(timeline, spec.commandLine().getErr(), System::nanoTime);
       Request first = Objects.requireNonNull(timeline.next());
       var replay = new Replay(sandbox, file, first, alone);
@@ -138,11 +134,14 @@ public final class ReplayCommand implements Runnable {
     }
   }
 
-  private LogOptions logOptions(RulesFile file, Settings settings) {
-    Set<String> headers = new TreeSet<>(file.headerNames());
-    headers.add(settings.properties().clientIdHeader());
-    var listed = new TrustedProxies(settings.trustedProxies());
-    TrustedProxies proxies = settings.bootForwards() ? listed.andPrivate() : listed;
-    return new LogOptions(fieldNames, timeFormat, zone, headers, proxies, settings.forwardedHeader());
+  private LogOptions logOptions(Sandbox sandbox) {
+    Forwarding forwarding = sandbox.forwarding();
+    return new LogOptions(
+        fieldNames,
+        timeFormat,
+        zone,
+        sandbox.headerNames(),
+        forwarding.trusted(),
+        forwarding.header());
   }
 }

@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Writes what a replay found. Like the limiter's own log, it shows no key. */
@@ -51,10 +50,15 @@ record Report(Replay replay, Timeline timeline, PrintWriter out) {
         replay.clients,
         Instant.ofEpochMilli(replay.firstMillis),
         Instant.ofEpochMilli(replay.lastMillis));
-    timeline.files().forEach(file -> line("Read %s as: %s", file.path(), file.parser().description()));
-    line("Unreadable lines: %d", timeline.files().stream().mapToLong(file -> file.parser().unreadable()).sum());
+    timeline
+        .files()
+        .forEach(file -> line("Read %s as: %s", file.path(), file.parser().description()));
+    line(
+        "Unreadable lines: %d",
+        timeline.files().stream().mapToLong(file -> file.parser().unreadable()).sum());
     for (LogFile file : timeline.files()) {
-      file.parser().firstUnreadable()
+      file.parser()
+          .firstUnreadable()
           .forEach((number, reason) -> line("  %s, line %d: %s", file.path(), number, reason));
     }
     if (timeline.late() > 0) {

@@ -1,17 +1,17 @@
 package dev.ratelimit.replay;
 
+import dev.ratelimit.internal.http.ForwardedHeader;
 import dev.ratelimit.internal.rule.AddressRange;
 import java.util.ArrayList;
-import dev.ratelimit.internal.http.ForwardedHeader;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Makes requests of one file's lines, whatever their format, and notes what it had to assume. */
 final class RequestReader {
@@ -43,7 +43,9 @@ final class RequestReader {
   RequestReader(LogOptions options) {
     this.options = options;
     times = new Times(options.timeFormat(), options.zone());
-    options.headers().forEach(name -> headers.put(name.toLowerCase(Locale.ROOT), Field.header(name)));
+    options
+        .headers()
+        .forEach(name -> headers.put(name.toLowerCase(Locale.ROOT), Field.header(name)));
   }
 
   Request read(Line line) throws UnreadableLine {
@@ -112,7 +114,8 @@ final class RequestReader {
     Field field = layout.has(Field.REQUEST) ? Field.REQUEST : Field.PATH;
     Matcher target = REQUEST_LINE.matcher(required(line, layout, field));
     if (!target.matches() || BROKEN_ESCAPE.matcher(target.group("path")).find()) {
-      throw new UnreadableLine("the field '%s' holds no HTTP request".formatted(layout.nameOf(field)));
+      throw new UnreadableLine(
+          "the field '%s' holds no HTTP request".formatted(layout.nameOf(field)));
     }
     String method = either(target.group("method"), layout.value(line, Field.METHOD));
     withoutMethod += method == null ? 1 : 0;
@@ -120,7 +123,8 @@ final class RequestReader {
     Matcher code = STATUS.matcher(Objects.requireNonNullElse(layout.value(line, Field.STATUS), ""));
     int status = code.matches() ? Integer.parseInt(code.group(1)) : Request.Http.NO_STATUS;
     Map<String, String> sent = new HashMap<>();
-    headers.forEach((name, header) -> sent.compute(name, (same, none) -> layout.value(line, header)));
+    headers.forEach(
+        (name, header) -> sent.compute(name, (same, none) -> layout.value(line, header)));
     return new Request.Http(
         method == null ? "GET" : method.toUpperCase(Locale.ROOT),
         target.group("path").isEmpty() ? "/" : target.group("path"),
@@ -150,12 +154,16 @@ final class RequestReader {
 
   List<String> assumptions() {
     List<String> all = new ArrayList<>();
-    options.fieldNames().forEach(
-        (field, name) -> {
-          if (!name.isEmpty() && !sources.containsKey(field.toLowerCase(Locale.ROOT))) {
-            all.add("--field %s=%s was not used: no line has it, or no rule needs it.".formatted(field, name));
-          }
-        });
+    options
+        .fieldNames()
+        .forEach(
+            (field, name) -> {
+              if (!name.isEmpty() && !sources.containsKey(field.toLowerCase(Locale.ROOT))) {
+                all.add(
+                    "--field %s=%s was not used: no line has it, or no rule needs it."
+                        .formatted(field, name));
+              }
+            });
     if (notBelieved > 0) {
       all.add(
           notBelieved

@@ -1,17 +1,16 @@
 package dev.ratelimit.replay;
 
-import java.util.Locale;
-
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import org.apache.commons.io.FilenameUtils;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
+import org.apache.commons.io.FilenameUtils;
 import org.springframework.boot.context.config.ConfigDataEnvironmentPostProcessor;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.core.env.ConfigurableEnvironment;
@@ -24,7 +23,6 @@ import org.springframework.core.env.StandardEnvironment;
 record RulesFile(ConfigurableEnvironment environment) {
 
   private static final Pattern BEAN = Pattern.compile("(?i:bean):\\s*([^\\s,]+)|@(\\w+)");
-  private static final Pattern HEADER = Pattern.compile("(?i:header):\\s*([^\\s,]+)");
 
   static RulesFile load(Path file, List<String> profiles, Map<String, String> overrides) {
     if (!Files.isRegularFile(file)) {
@@ -54,24 +52,15 @@ record RulesFile(ConfigurableEnvironment environment) {
 
   /** The names of the application's beans that keys, tiers and expressions refer to. */
   Set<String> beanNames() {
-    return mentions(BEAN);
-  }
-
-  /** The names of the headers that keys and tiers refer to. */
-  Set<String> headerNames() {
-    return mentions(HEADER);
-  }
-
-  private Set<String> mentions(Pattern name) {
     Set<String> names = new TreeSet<>();
     for (PropertySource<?> source : environment.getPropertySources()) {
       if (source instanceof EnumerablePropertySource<?> listed) {
         for (String property : listed.getPropertyNames()) {
           if (property.matches("(?i)ratelimit[._].*")) {
-            name.matcher(environment.resolvePlaceholders("" + listed.getProperty(property)))
+            BEAN.matcher(environment.resolvePlaceholders("" + listed.getProperty(property)))
                 .results()
                 .forEach(
-                    found -> names.add(found.group(found.start(1) >= 0 ? 1 : 2)));
+                    found -> names.add(Objects.requireNonNullElse(found.group(1), found.group(2))));
           }
         }
       }

@@ -1,25 +1,27 @@
 package dev.ratelimit.replay;
 
-import dev.ratelimit.internal.rule.Claims;
-import dev.ratelimit.internal.engine.Engine;
-
 import dev.ratelimit.KeyResolver;
 import dev.ratelimit.RateLimitClock;
 import dev.ratelimit.autoconfigure.RateLimitAutoConfiguration;
 import dev.ratelimit.internal.engine.CallReservation;
-import dev.ratelimit.internal.engine.Limiter;
+import dev.ratelimit.internal.engine.Engine;
+import dev.ratelimit.internal.http.Forwarding;
 import dev.ratelimit.internal.rule.Addresses;
+import dev.ratelimit.internal.rule.Claims;
+import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.internal.rule.RuleFactory;
 import dev.ratelimit.internal.rule.RuleSet;
 import dev.ratelimit.internal.rule.RuleText;
-import dev.ratelimit.internal.rule.LiveRules;
-import dev.ratelimit.store.RateLimitStore;
+import dev.ratelimit.internal.rule.SingleSource;
 import dev.ratelimit.internal.store.memory.MemoryStore;
+import dev.ratelimit.store.RateLimitStore;
 import dev.ratelimit.test.SettableClock;
 import io.lettuce.core.RedisURI;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
@@ -93,17 +95,29 @@ final class Sandbox implements AutoCloseable {
     return context.getBean(RuleFactory.class).keySources().addresses();
   }
 
-  Settings settings() {
-    return context.getBean(Settings.class);
+  Forwarding forwarding() {
+    return context.getBean(Forwarding.class);
+  }
+
+  /** The headers that keys and tiers are read from. */
+  Set<String> headerNames() {
+    Set<String> names = new TreeSet<>();
+    names.add(context.getBean(RuleFactory.class).keySources().clientIdHeader());
+    rules().all().forEach(rule -> names.addAll(rule.reads(SingleSource.Kind.HEADER)));
+    return names;
   }
 
   ReplayStore store() {
     return store;
   }
 
-  Claims claims() { return context.getBean(Claims.class); }
+  Claims claims() {
+    return context.getBean(Claims.class);
+  }
 
-CallReservation open() { return engine.open(false); }
+  CallReservation open() {
+    return engine.open(false);
+  }
 
   /** Moves the clock. The store's own sweeps go by real time, which is too slow for a replay. */
   void moveTo(long millis) {

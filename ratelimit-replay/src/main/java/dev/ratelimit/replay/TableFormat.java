@@ -1,14 +1,13 @@
 package dev.ratelimit.replay;
 
 import java.io.IOException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
-import java.util.function.Predicate;
 import java.io.UncheckedIOException;
-
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A CSV or the like. Each line is parsed by itself, so that a stray quote costs one line and not

@@ -2,8 +2,8 @@ package dev.ratelimit.replay;
 
 import dev.ratelimit.internal.rule.AddressRange;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the forwarded addresses among the fields that a server adds without a name. */
 final class UnnamedFields {

@@ -1,8 +1,8 @@
 package dev.ratelimit.replay;
 
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The W3C extended format of IIS, CloudFront and Tomcat, whose directive names the fields. */
 record W3cFormat(List<String> names) implements LineFormat {

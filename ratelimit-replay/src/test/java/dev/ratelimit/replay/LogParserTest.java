@@ -1,26 +1,25 @@
 package dev.ratelimit.replay;
 
-import dev.ratelimit.internal.rule.AddressRange;
-import org.junit.jupiter.params.provider.Arguments;
-import org.junit.jupiter.params.provider.CsvSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+
 import dev.ratelimit.internal.http.ForwardedHeader;
+import dev.ratelimit.internal.http.TrustedProxies;
+import dev.ratelimit.internal.rule.AddressRange;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.params.provider.MethodSource;
 import java.util.Objects;
-import org.junit.jupiter.params.ParameterizedTest;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import dev.ratelimit.internal.http.TrustedProxies;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
-
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
-import static org.assertj.core.api.Assertions.tuple;
-import java.time.ZoneId;
 
 /** In these samples an apostrophe stands for a quote. */
 class LogParserTest {
@@ -109,7 +108,12 @@ class LogParserTest {
         new LogParser(
             "log",
             new LogOptions(
-                Map.of(), null, null, Set.of("User-Agent", "referer"), PROXIES, ForwardedHeader.FORWARDED));
+                Map.of(),
+                null,
+                null,
+                Set.of("User-Agent", "referer"),
+                PROXIES,
+                ForwardedHeader.FORWARDED));
 
     assertThat(read("10.0.0.1 - ann lee" + REST + " '/from' '" + agent + "' '" + CLIENT + "'"))
         .containsExactly(
@@ -117,17 +121,24 @@ class LogParserTest {
                 TIME,
                 CLIENT,
                 new Request.Http(
-                    "PUT", "/a", "b=c", 404, "ann lee", Map.of("user-agent", agent, "referer", "/from"))));
+                    "PUT",
+                    "/a",
+                    "b=c",
+                    404,
+                    "ann lee",
+                    Map.of("user-agent", agent, "referer", "/from"))));
   }
 
   @Test
   void readsTheForwardedHeaderThatTheFilterReads() {
     parser =
         new LogParser(
-            "log", new LogOptions(Map.of(), null, null, Set.of(), PROXIES, ForwardedHeader.FORWARDED));
+            "log",
+            new LogOptions(Map.of(), null, null, Set.of(), PROXIES, ForwardedHeader.FORWARDED));
 
     assertThat(
-            read("{'ts':5,'ip':'10.0.0.1','xff':'198.51.100.7','http_forwarded':'for=203.0.113.1;by=a'}"))
+            read(
+                "{'ts':5,'ip':'10.0.0.1','xff':'198.51.100.7','http_forwarded':'for=203.0.113.1;by=a'}"))
         .containsExactly(new Request(5000, CLIENT, null));
   }
 
@@ -184,7 +195,12 @@ class LogParserTest {
         new LogParser(
             "log",
             new LogOptions(
-                Map.of(), format, ZoneId.of("Europe/Berlin"), Set.of(), PROXIES, ForwardedHeader.FORWARDED));
+                Map.of(),
+                format,
+                ZoneId.of("Europe/Berlin"),
+                Set.of(),
+                PROXIES,
+                ForwardedHeader.FORWARDED));
 
     assertThat(read(time + ",a")).containsExactly(new Request(TIME, "a", null));
     assertThat(parser.assumptions()).isEmpty();

@@ -1,8 +1,5 @@
 package dev.ratelimit.replay;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -12,10 +9,9 @@ import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.StandardOpenOption;
-import org.apache.commons.compress.compressors.CompressorStreamFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -23,9 +19,12 @@ import java.util.Locale;
 import java.util.Random;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
+import org.apache.commons.compress.compressors.CompressorStreamFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ReplayCommandTest {
 
@@ -293,7 +292,11 @@ class ReplayCommandTest {
     Result result = run(rules(ONE_A_MINUTE), newer, older, "--reorder=0");
 
     assertThat(result.row("all")).isEqualTo(new Row(4, 3, 1, 1, 1, 1));
-    assertThat(result.out()).contains("Unreadable lines: 2", "access.log, line 1: it is in no known format", "access.log, line 5: it does not fit the access log");
+    assertThat(result.out())
+        .contains(
+            "Unreadable lines: 2",
+            "access.log, line 1: it is in no known format",
+            "access.log, line 5: it does not fit the access log");
   }
 
   @Test
@@ -351,7 +354,8 @@ class ReplayCommandTest {
     String json = "{'ts':1738144800,'ip':'::1','uri':'/','http_x_api_key':'%s','org':'%s'}";
     Path log =
         log(
-            Stream.of(json.formatted("k1", "a"), json.formatted("k2", "a"), json.formatted("k3", "b"))
+            Stream.of(
+                    json.formatted("k1", "a"), json.formatted("k2", "a"), json.formatted("k3", "b"))
                 .map(line -> line.replace('\'', '"'))
                 .toArray(String[]::new));
 
@@ -362,7 +366,8 @@ class ReplayCommandTest {
     assertThat(result.out())
         .contains("JSON lines (time=ts, client=ip, path=uri,", "--field user=who was not used")
         .contains("3 line(s) have no method");
-    assertThat(run(rules, log, "--field=colour=a").failure()).startsWith("--field knows no 'colour'");
+    assertThat(run(rules, log, "--field=colour=a").failure())
+        .startsWith("--field knows no 'colour'");
   }
 
   @Test

@@ -1,39 +1,36 @@
 package dev.ratelimit.sample;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.junit.jupiter.api.BeforeEach;
-import dev.ratelimit.testsupport.Browser;
-import jakarta.servlet.FilterChain;
-import jakarta.servlet.http.HttpServletResponse;
-import dev.ratelimit.testsupport.Ports;
-import jakarta.servlet.ServletException;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ratelimit.testsupport.Browser;
 import dev.ratelimit.testsupport.Poll;
-import java.io.File;
+import dev.ratelimit.testsupport.Ports;
+import jakarta.servlet.Filter;
+import jakarta.servlet.FilterChain;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletResponse;
+import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.By;
 import org.openqa.selenium.Keys;
-import org.openqa.selenium.interactions.Actions;
-import java.util.concurrent.locks.ReadWriteLock;
-import java.util.concurrent.locks.ReentrantReadWriteLock;
-import jakarta.servlet.Filter;
-import jakarta.servlet.ServletRequest;
-import jakarta.servlet.ServletResponse;
 import org.openqa.selenium.OutputType;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
+import org.openqa.selenium.interactions.Actions;
 
 /** The home page in headless Chromium, in real time. */
 class PlaygroundTest {
@@ -184,7 +181,9 @@ class PlaygroundTest {
         .hasSizeGreaterThanOrEqualTo(3)
         .allSatisfy(
             link ->
-                assertThat(app.get("/" + link.getDomAttribute("href"), Instance.as("pro")).statusCode())
+                assertThat(
+                        app.get("/" + link.getDomAttribute("href"), Instance.as("pro"))
+                            .statusCode())
                     .isEqualTo(200));
   }
 

@@ -5,7 +5,9 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Finds the Chromium or Chrome that is installed. {@code scripts/test} looks in the same places. */
+/**
+ * Finds the Chromium or Chrome that is installed. {@code scripts/test} looks in the same places.
+ */
 public final class Browser {
   private Browser() {}
 

@@ -1,9 +1,9 @@
 package dev.ratelimit.testsupport;
 
-import java.util.List;
+import java.net.InetSocketAddress;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import org.testcontainers.containers.GenericContainer;
 
 /**
  * One server of each kind for the whole JVM, started at first use: a container where Docker runs,
@@ -21,23 +21,19 @@ public final class SharedDatabase {
   }
 
   private static SqlServer start(SqlDatabase database) {
-    if (SqlDatabase.mysqlServer() != null || !Programs.succeeds("docker", "version")) {
+    Optional<InetSocketAddress> address =
+        SqlDatabase.mysqlServer() == null ? startContainer(database) : Optional.empty();
+    if (address.isEmpty()) {
       return DatabaseProcess.start(database);
     }
-    return database == SqlDatabase.POSTGRESQL
-        ? startContainer(database, "postgres:15", 5432, "POSTGRES_HOST_AUTH_METHOD", "trust")
-        : startContainer(database, "mariadb:10.11", 3306, "MARIADB_ALLOW_EMPTY_ROOT_PASSWORD", "1");
+    var server = new Container(database, address.get().getHostString(), address.get().getPort());
+    Poll.until(database + " answers", server::answers);
+    return server;
   }
 
-  private static SqlServer startContainer(
-      SqlDatabase database, String image, int port, String variable, String value) {
-    GenericContainer<?> container = new GenericContainer<>(image);
-    container.addEnv(variable, value);
-    container.addExposedPort(port);
-    container.setPortBindings(List.of(Ports.LOOPBACK + "::" + port));
-    container.start();
-    var server = new Container(database, container.getHost(), container.getMappedPort(port));
-    Poll.until(image + " answers", server::answers);
-    return server;
+  private static Optional<InetSocketAddress> startContainer(SqlDatabase database) {
+    return database == SqlDatabase.POSTGRESQL
+        ? Containers.start("postgres:15", 5432, Map.of("POSTGRES_HOST_AUTH_METHOD", "trust"))
+        : Containers.start("mariadb:10.11", 3306, Map.of("MARIADB_ALLOW_EMPTY_ROOT_PASSWORD", "1"));
   }
 }

@@ -1,9 +1,8 @@
 package dev.ratelimit.testsupport;
 
 import java.net.InetSocketAddress;
-import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.testcontainers.containers.GenericContainer;
 
 /**
  * One Redis for the whole JVM, started at first use: a container where Docker runs, otherwise a
@@ -26,21 +25,13 @@ public final class SharedRedis {
 
   private static synchronized InetSocketAddress address() {
     if (address == null) {
-      // Testcontainers' own probe is slower and logs errors when there is no engine.
-      boolean useDocker =
-          System.getProperty(RedisProcess.BINARY_PROPERTY) == null
-              && Programs.succeeds("docker", "version");
-      address = useDocker ? startContainer() : startProcess();
+      address =
+          System.getProperty(RedisProcess.BINARY_PROPERTY) != null
+              ? startProcess()
+              : Containers.start("redis:7", CONTAINER_PORT, Map.of())
+                  .orElseGet(SharedRedis::startProcess);
     }
     return address;
-  }
-
-  private static InetSocketAddress startContainer() {
-    GenericContainer<?> redis = new GenericContainer<>("redis:7");
-    redis.addExposedPort(CONTAINER_PORT);
-    redis.setPortBindings(List.of(Ports.LOOPBACK + "::" + CONTAINER_PORT));
-    redis.start();
-    return InetSocketAddress.createUnresolved(redis.getHost(), redis.getMappedPort(CONTAINER_PORT));
   }
 
   private static InetSocketAddress startProcess() {

@@ -1,11 +1,10 @@
 package dev.ratelimit.it.web;
 
-import dev.ratelimit.testsupport.Browser;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
+import dev.ratelimit.testsupport.Browser;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

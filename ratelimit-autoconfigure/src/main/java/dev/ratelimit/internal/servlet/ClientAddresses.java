@@ -1,12 +1,12 @@
 package dev.ratelimit.internal.servlet;
 
 import dev.ratelimit.internal.http.ForwardedHeader;
+import dev.ratelimit.internal.http.Forwarding;
 import dev.ratelimit.internal.http.TrustedProxies;
 import dev.ratelimit.internal.rule.AddressRange;
 import jakarta.servlet.ServletRequestWrapper;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.Collections;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.Log;
@@ -26,18 +26,11 @@ public final class ClientAddresses {
   private final boolean bootForwards;
   private final AtomicBoolean warned = new AtomicBoolean();
 
-  /**
-   * Creates the finder.
-   *
-   * @param trustedProxies the peers whose header is believed
-   * @param bootForwards whether Boot's forwarded-header support is on, which adds private peers
-   */
-  public ClientAddresses(
-      List<AddressRange> trustedProxies, ForwardedHeader header, boolean bootForwards) {
-    this.header = header;
-    this.bootForwards = bootForwards;
-    listed = new TrustedProxies(trustedProxies);
-    trusted = bootForwards ? listed.andPrivate() : listed;
+  public ClientAddresses(Forwarding forwarding) {
+    header = forwarding.header();
+    bootForwards = forwarding.bootForwards();
+    listed = forwarding.listed();
+    trusted = forwarding.trusted();
   }
 
   String of(HttpServletRequest wrapped) {

@@ -3,6 +3,8 @@ package dev.ratelimit.internal.servlet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.internal.http.ForwardedHeader;
+import dev.ratelimit.internal.http.Forwarding;
+import dev.ratelimit.internal.http.TrustedProxies;
 import dev.ratelimit.internal.rule.AddressRange;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,7 +22,8 @@ class ClientAddressesTest {
     var request = new MockHttpServletRequest();
     request.setRemoteAddr(peer);
     request.addHeader(header.headerName, value);
-    return new ClientAddresses(PROXIES, header, bootForwards).of(request);
+    return new ClientAddresses(new Forwarding(new TrustedProxies(PROXIES), header, bootForwards))
+        .of(request);
   }
 
   @ParameterizedTest
