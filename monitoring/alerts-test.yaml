@@ -21,6 +21,24 @@ tests:
             exp_annotations: { summary: Rule api of shop admits requests without counting them. }
       - { alertname: RateLimitFailingOpen, eval_time: 10m }
 
+  - name: counting locally alerts while it lasts, though the store is up, and a blip does not
+    interval: 1m
+    input_series:
+      - series: ratelimit_fallbacks_total{job="shop", instance="a", rule="api"}
+        values: 0+60x6 360x10
+      - series: ratelimit_fallbacks_total{job="shop", instance="a", rule="blip"}
+        values: 0 0 0 5x13
+      - series: ratelimit_store_up{job="shop", instance="a"}
+        values: 1x16
+    alert_rule_test:
+      - { alertname: RateLimitCountingLocally, eval_time: 3m }
+      - alertname: RateLimitCountingLocally
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { job: shop, rule: api, severity: warning }
+            exp_annotations: { summary: Rule api of shop gives each instance a quota of its own. }
+      - { alertname: RateLimitCountingLocally, eval_time: 10m }
+
   - name: a store that stays down alerts for that instance
     interval: 1m
     input_series:

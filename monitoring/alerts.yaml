@@ -9,6 +9,15 @@ groups:
         annotations:
           summary: Rule {{ $labels.rule }} of {{ $labels.job }} admits requests without counting them.
 
+      # Also fires under overload, when the store is up but cannot answer everyone in time.
+      - alert: RateLimitCountingLocally
+        expr: sum by (job, rule) (rate(ratelimit_fallbacks_total[2m])) > 0
+        for: 3m
+        labels:
+          severity: warning
+        annotations:
+          summary: Rule {{ $labels.rule }} of {{ $labels.job }} gives each instance a quota of its own.
+
       - alert: RateLimitStoreDown
         expr: ratelimit_store_up == 0
         for: 1m

@@ -13,7 +13,6 @@ import dev.ratelimit.internal.store.guard.GuardedStore;
 import dev.ratelimit.internal.store.guard.SharedStore;
 import dev.ratelimit.internal.store.memory.MemoryStore;
 import dev.ratelimit.store.RateLimitStore;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -25,8 +24,6 @@ import org.springframework.util.ClassUtils;
 
 /** The application's stores. A shared one is opened only once a rule or the default asks for it. */
 final class Stores implements Placements, AutoCloseable {
-
-  private static final Duration OWN_STORE_TIMEOUT = Duration.ofSeconds(1);
 
   private record Shared(String name, GuardedStore store) {}
 
@@ -68,7 +65,7 @@ final class Stores implements Placements, AutoCloseable {
             ? null
             : guard(
                 ClassUtils.getShortName(ClassUtils.getUserClass(bean)),
-                new ApplicationStore(bean, OWN_STORE_TIMEOUT, clock, health));
+                new ApplicationStore(bean, clock, health));
   }
 
   MemoryStore memory() {

@@ -1,6 +1,7 @@
 package dev.ratelimit.store;
 
 import dev.ratelimit.Decision;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -9,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  * Keeps usage, and owns atomicity, expiry and the clock. An application's own bean replaces the
  * built-in stores.
  *
- * <p>Every future must complete in bounded time, since requests wait on it. One that fails hands
- * the request to the failure policy.
+ * <p>A future that fails, or is not complete within the {@link #timeout}, hands the request to the
+ * failure policy.
  */
 public interface RateLimitStore {
 
@@ -38,6 +39,11 @@ public interface RateLimitStore {
   /** Charges with equal partitions are decided in one atomic step; others refund one another. */
   default Object partitionOf(Charge charge) {
     return this;
+  }
+
+  /** The longest that a request waits for a future of an application's own store. */
+  default Duration timeout() {
+    return Duration.ofSeconds(1);
   }
 
   /** Whether {@link #acquire} honours a {@link Charge.Kind#FORCE}, as an actual cost needs. */

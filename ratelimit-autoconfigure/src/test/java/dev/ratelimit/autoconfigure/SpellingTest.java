@@ -126,7 +126,7 @@ class SpellingTest {
                 """
             ratelimit:
               enabled: yes
-              failure-policy: local
+              failure-policy: open
               client-id-header: Api-Key
               trusted-proxies: [10.0.0.0/8, "::1"]
               forwarded-header: Forwarded
@@ -140,7 +140,7 @@ class SpellingTest {
             properties(
                 """
             ratelimit.enabled=TRUE
-            ratelimit.failurePolicy=LOCAL
+            ratelimit.failurePolicy=OPEN
             ratelimit.client_id_header=Api-Key\s
             ratelimit.trustedProxies=10.0.0.0/8, ::1
             ratelimit.forwarded-header=forwarded
@@ -153,7 +153,7 @@ class SpellingTest {
         named(
             "variables",
             variables(
-                "RATELIMIT_FAILURE_POLICY=local",
+                "RATELIMIT_FAILURE_POLICY=open",
                 "RATELIMIT_CLIENTIDHEADER=Api-Key",
                 "RATELIMIT_TRUSTED_PROXIES_0=10.0.0.0/8",
                 "RATELIMIT_TRUSTED_PROXIES_1=::1",
@@ -173,7 +173,7 @@ class SpellingTest {
             true,
             StoreType.MEMORY,
             "sliding-window",
-            FailurePolicy.LOCAL,
+            FailurePolicy.OPEN,
             "Api-Key",
             List.of("10.0.0.0/8", "::1"),
             ForwardedHeader.FORWARDED,

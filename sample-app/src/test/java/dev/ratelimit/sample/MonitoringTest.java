@@ -45,7 +45,7 @@ class MonitoringTest {
             Map.of("clock", clock),
             "server.port=" + port,
             "ratelimit.rules.flood.exclude-paths=/actuator/**",
-            "ratelimit.rules.api.failure-policy=local");
+            "ratelimit.rules.hourly.failure-policy=open");
     prometheus.await("ratelimit_store_up == 1");
 
     for (int i = 0; i < 400; i++) {

@@ -26,6 +26,7 @@ class RedisOutageOverHttpTest {
       ratelimit.rules.open.paths=/open
       ratelimit.rules.open.limit=2
       ratelimit.rules.open.window=1m
+      ratelimit.rules.open.failure-policy=open
       ratelimit.rules.closed.paths=/closed
       ratelimit.rules.closed.limit=2
       ratelimit.rules.closed.window=1m
@@ -33,7 +34,6 @@ class RedisOutageOverHttpTest {
       ratelimit.rules.local.paths=/local
       ratelimit.rules.local.limit=2
       ratelimit.rules.local.window=1m
-      ratelimit.rules.local.failure-policy=local
       ratelimit.rules.wide.paths=/wide
       ratelimit.rules.wide.limit=500
       ratelimit.rules.wide.window=1h
@@ -81,8 +81,8 @@ class RedisOutageOverHttpTest {
       assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(Duration.ofSeconds(5));
       assertThat(app.bean(RateLimiter.class).tryAcquireAsync("wide", Ports.LOOPBACK)).isDone();
 
-      // A call expires, on Redis's own clock, after twice the timeout.
-      Thread.sleep(600);
+      // A call expires, on Redis's own clock, after the timeout.
+      Thread.sleep(300);
       redis.thaw();
       assertRecoversWithinTwoSeconds(app);
       assertThat(app.get("/wide").headers().firstValue("X-RateLimit-Remaining")).hasValue("435");

@@ -38,7 +38,7 @@ public record RateLimitProperties(
     @DefaultValue("true") boolean enabled,
     @DefaultValue("memory") StoreType store,
     @DefaultValue("sliding-window") String algorithm,
-    @DefaultValue("open") FailurePolicy failurePolicy,
+    @DefaultValue("local") FailurePolicy failurePolicy,
     @DefaultValue("X-API-Key") String clientIdHeader,
     @DefaultValue List<String> trustedProxies,
     @Nullable ForwardedHeader forwardedHeader,

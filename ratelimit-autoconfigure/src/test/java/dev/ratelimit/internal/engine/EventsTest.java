@@ -30,12 +30,12 @@ class EventsTest {
 
   private static final String RULES =
       """
-      api limit=1 window=1m key=client-id
+      api limit=1 window=1m key=client-id failure-policy=open
       none limit=0 window=1m key=client-id
       login limit=1 window=1m block-for=1h
       trial limit=1 window=1m mode=shadow
       closed limit=1 window=1m failure-policy=closed
-      local limit=1 window=1m failure-policy=local block-for=1h
+      local limit=1 window=1m block-for=1h
       closed-trial limit=1 window=1m failure-policy=closed mode=shadow
       """;
   private static final Duration MINUTE = Duration.ofMinutes(1);

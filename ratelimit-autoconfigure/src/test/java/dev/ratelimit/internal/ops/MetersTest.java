@@ -117,7 +117,7 @@ class MetersTest {
         .withPropertyValues(
             "ratelimit.store=redis",
             "ratelimit.rules.closed.failure-policy=closed",
-            "ratelimit.rules.local.failure-policy=local",
+            "ratelimit.rules.open.failure-policy=open",
             "spring.data.redis.host=" + Ports.LOOPBACK,
             "spring.data.redis.port=" + Ports.free())
         .run(

@@ -33,10 +33,9 @@ public final class ApplicationStore implements SharedStore {
   /** Why the last call failed, if it did. */
   private volatile @Nullable Throwable lastFailure;
 
-  public ApplicationStore(
-      RateLimitStore bean, Duration timeout, RateLimitClock clock, StoreHealth health) {
+  public ApplicationStore(RateLimitStore bean, RateLimitClock clock, StoreHealth health) {
     this.bean = bean;
-    this.timeout = timeout;
+    timeout = bean.timeout();
     this.clock = clock;
     this.health = health;
   }

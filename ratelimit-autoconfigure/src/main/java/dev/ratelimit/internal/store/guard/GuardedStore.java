@@ -9,6 +9,7 @@ import dev.ratelimit.internal.store.guard.Request.Operation;
 import dev.ratelimit.internal.store.lease.Leases;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.RateLimitStore;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -172,6 +173,11 @@ public final class GuardedStore implements RateLimitStore, AutoCloseable {
   @Override
   public Object partitionOf(Charge charge) {
     return store.partitionOf(charge);
+  }
+
+  @Override
+  public Duration timeout() {
+    return store.timeout();
   }
 
   @Override

@@ -1,18 +1,16 @@
 package dev.ratelimit.internal.store.redis;
 
-import dev.ratelimit.internal.rule.Claim;
-import dev.ratelimit.internal.rule.Claims;
-import dev.ratelimit.internal.engine.Engine;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitClock;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.autoconfigure.RateLimitAutoConfiguration;
-import dev.ratelimit.internal.engine.Limiter;
-import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.internal.engine.Engine;
+import dev.ratelimit.internal.rule.Claim;
+import dev.ratelimit.internal.rule.Claims;
 import dev.ratelimit.internal.rule.LiveRules;
+import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.RateLimitStore;
 import dev.ratelimit.testsupport.Poll;
@@ -51,6 +49,7 @@ public final class Instance implements AutoCloseable {
 
   public Instance(RateLimitClock clock, String... properties) {
     TestPropertyValues.of("ratelimit.store=redis")
+        .and("ratelimit.failure-policy=open") // so that a status shows who decided
         .and(Stream.of(properties).flatMap(String::lines).filter(line -> !line.isBlank()))
         .applyTo(context);
     context.registerBean(MeterRegistry.class, () -> meters);
@@ -118,7 +117,12 @@ public final class Instance implements AutoCloseable {
 
   public Charge chargeOf(String name, String key, long cost) {
     Rule rule = bean(LiveRules.class).current().rules().find(name);
-    return new Charge(rule.keyspace(), bean(Claims.class).keyFor(rule, key).stored(), rule.limits().base(), cost, true);
+    return new Charge(
+        rule.keyspace(),
+        bean(Claims.class).keyFor(rule, key).stored(),
+        rule.limits().base(),
+        cost,
+        true);
   }
 
   /** Takes a permit, gives it back without waiting, and so on. Says how often that was refused. */
