@@ -2,6 +2,7 @@ package dev.ratelimit.replay;
 
 import dev.ratelimit.internal.rule.Count;
 import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.replay.log.FileSummary;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -10,15 +11,15 @@ final class Assumptions {
 
   private Assumptions() {}
 
-  static List<String> of(Replay replay, List<LogFile> files) {
+  static List<String> of(Replay replay, List<FileSummary> files) {
     List<String> all = new ArrayList<>();
-    if (replay.csv) {
+    if (replay.withoutPaths) {
       all.add(
           "The log has no paths: every rule was applied to every request."
               + " If it has them, add --field path=NAME.");
     }
-    for (LogFile file : files) {
-      file.parser().assumptions().forEach(each -> all.add(file.path() + ": " + each));
+    for (FileSummary file : files) {
+      file.assumptions().forEach(each -> all.add(file.file() + ": " + each));
     }
     if (replay.options > 0) {
       all.add(
@@ -26,15 +27,18 @@ final class Assumptions {
               + " OPTIONS request(s) were limited like any other. The filter lets CORS preflights pass.");
     }
     for (RuleTrial trial : replay.trials.values()) {
-      of(trial, replay.csv).forEach(each -> all.add(trial.rule.name() + ": " + each));
+      of(trial, replay.withoutPaths).forEach(each -> all.add(trial.rule.name() + ": " + each));
     }
     all.add("Refused clients did not retry or slow down. No LimitResolver bean was asked.");
     return all;
   }
 
-  private static List<String> of(RuleTrial trial, boolean csv) {
+  private static List<String> of(RuleTrial trial, boolean withoutPaths) {
     Rule rule = trial.rule;
-    if (!csv && rule.scope().paths().isEmpty()) {
+    if (trial.obstacle != null) {
+      return List.of("not replayed. " + trial.obstacle);
+    }
+    if (!withoutPaths && rule.scope().paths().isEmpty()) {
       return List.of(
           "not replayed. It has no paths, and a log does not show annotations or API calls."
               + " To try it, add --set 'ratelimit.rules.%s.paths=/**'".formatted(rule.name()));
@@ -56,11 +60,22 @@ final class Assumptions {
     if (rule.cost().formula() != null) {
       all.add("the 'cost' expression was not evaluated, and taken as " + rule.cost().fixed() + ".");
     }
-    if (rule.count() != Count.ALL) {
+    if (rule.actualCost() != null) {
+      all.add("a log has no 'actual-cost', so the estimate of " + rule.cost().fixed() + " stood.");
+    }
+    if (rule.count() == Count.FAILED_LOGINS) {
       all.add(
-          csv
-              ? "the log has no statuses, so every request counted."
-              : "a status of 400 or more was a failure. A failed login that redirects was not.");
+          "only a line with a user and a status below 400 was a successful login. A login form's"
+              + " line has no user, so the rule refuses less in production.");
+    } else if (rule.count() != Count.ALL) {
+      all.add("a status of 400 or more was a failure. A failed login that redirects was not.");
+    }
+    if (rule.count() != Count.ALL && trial.withoutStatus > 0) {
+      all.add(trial.withoutStatus + " request(s) have no status, and all of them counted.");
+    }
+    if (rule.maxWaitMillis() > 0 && !rule.algorithm().paces()) {
+      all.add(
+          "no request waited for permits. With 'max-wait', the rule refuses less in production.");
     }
     if (trial.delayed > 0) {
       all.add("ratelimit.max-waiting refused none of the requests that were held.");

@@ -3,6 +3,7 @@ package dev.ratelimit.replay;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.internal.rule.Caller;
+import dev.ratelimit.replay.log.Request;
 import java.net.URLDecoder;
 import java.util.Locale;
 import java.util.Map;
@@ -83,6 +84,7 @@ record LoggedCaller(
 
   @Override
   public Object request() {
+    unknown.add("request for the expression to read");
     throw new IllegalStateException("A replay evaluates no expressions");
   }
 }

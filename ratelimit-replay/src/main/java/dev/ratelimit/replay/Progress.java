@@ -1,5 +1,6 @@
 package dev.ratelimit.replay;
 
+import dev.ratelimit.replay.log.Timeline;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.time.Instant;

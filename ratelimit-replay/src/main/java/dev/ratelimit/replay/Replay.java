@@ -2,12 +2,12 @@ package dev.ratelimit.replay;
 
 import dev.ratelimit.RuleDecision;
 import dev.ratelimit.internal.engine.CallReservation;
-import dev.ratelimit.internal.engine.Ending;
 import dev.ratelimit.internal.engine.Verdict;
 import dev.ratelimit.internal.rule.Addresses;
 import dev.ratelimit.internal.rule.Claim;
 import dev.ratelimit.internal.rule.RuleSet;
 import dev.ratelimit.internal.servlet.Routes;
+import dev.ratelimit.replay.log.Request;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,10 +19,8 @@ import org.springframework.http.server.PathContainer;
 /** Puts recorded requests to the limiter as the filter would have, and keeps the totals. */
 final class Replay {
 
-  private static final int FIRST_FAILURE_STATUS = 400;
-
-  /** Whether the requests come from a CSV, and so have no paths or statuses. */
-  final boolean csv;
+  /** Whether the log has only times and clients, so that every rule applies. */
+  final boolean withoutPaths;
 
   /** Whether each rule is judged as if it were the only one. */
   final boolean alone;
@@ -53,7 +51,7 @@ final class Replay {
       throw new ReplayException(
           "There are no rules under ratelimit.rules. If a profile holds them, name it with --profile");
     }
-    csv = first.http() == null;
+    withoutPaths = first.http() == null;
     firstMillis = first.millis();
     addresses = sandbox.addresses();
     routes = new Routes(rules);
@@ -65,8 +63,7 @@ final class Replay {
         .all()
         .forEach(
             rule ->
-                trials.put(
-                    rule.name(), new RuleTrial(rule, sandbox.claims(), sandbox.store(), !csv)));
+                trials.put(rule.name(), new RuleTrial(rule, sandbox.claims(), sandbox.store())));
     contextPath = file.prefix("server.servlet.context-path");
     servletPath = file.prefix("spring.mvc.servlet.path");
   }
@@ -78,7 +75,9 @@ final class Replay {
     String address = addresses.keyOf(request.client());
     clients.add(address);
     Request.Http http = request.http();
-    List<Routes.Match> matches = http == null ? everyRule : match(http);
+    List<Routes.Match> matches =
+        (http == null ? everyRule : match(http))
+            .stream().filter(match -> trialOf(match).obstacle == null).toList();
     if (addresses.isExempt(request.client())) {
       exempt++;
     } else if (matches.isEmpty()) {
@@ -95,6 +94,10 @@ final class Replay {
         refusedClients.add(address);
       }
     }
+  }
+
+  private RuleTrial trialOf(Routes.Match match) {
+    return Objects.requireNonNull(trials.get(match.rule().name()));
   }
 
   private List<Routes.Match> match(Request.Http http) {
@@ -122,7 +125,7 @@ final class Replay {
     List<Claim> beforeSecurity = new ArrayList<>();
     List<Claim> afterSecurity = new ArrayList<>();
     for (Routes.Match match : matches) {
-      RuleTrial trial = Objects.requireNonNull(trials.get(match.rule().name()));
+      RuleTrial trial = trialOf(match);
       judged.add(trial);
       (match.needsUser() ? afterSecurity : beforeSecurity)
           .add(trial.claim(address, http, match.pathVariables()));
@@ -135,10 +138,9 @@ final class Replay {
       decisions.addAll(verdict.decisions());
     }
     boolean wentAhead = verdict.refusal() == null;
-    boolean failed = http != null && http.status() >= FIRST_FAILURE_STATUS;
-    reservation.end(failed ? Ending.FAILED : Ending.SUCCEEDED, null);
+    LoggedOutcome.of(request).end(reservation);
     sandbox.store().requireNoFailure();
-    judged.forEach(trial -> trial.count(request.millis(), wentAhead, failed, decisions));
+    judged.forEach(trial -> trial.count(request, wentAhead, decisions));
     return wentAhead;
   }
 }

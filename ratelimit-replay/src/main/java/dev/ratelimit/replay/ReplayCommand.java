@@ -2,6 +2,10 @@ package dev.ratelimit.replay;
 
 import dev.ratelimit.internal.http.Forwarding;
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
+import dev.ratelimit.replay.log.LogException;
+import dev.ratelimit.replay.log.LogOptions;
+import dev.ratelimit.replay.log.Request;
+import dev.ratelimit.replay.log.Timeline;
 import io.lettuce.core.RedisURI;
 import java.nio.file.Path;
 import java.time.ZoneId;
@@ -107,7 +111,9 @@ public final class ReplayCommand implements Runnable {
 
   private static int explain(Exception failure, CommandLine command) throws Exception {
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-      if (cause instanceof InvalidConfigurationException || cause instanceof ReplayException) {
+      if (cause instanceof InvalidConfigurationException
+          || cause instanceof ReplayException
+          || cause instanceof LogException) {
         command.getErr().println(cause.getMessage());
         return CommandLine.ExitCode.USAGE;
       }

@@ -2,6 +2,8 @@ package dev.ratelimit.replay;
 
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.rule.RuleSummary;
+import dev.ratelimit.replay.log.FileSummary;
+import dev.ratelimit.replay.log.Timeline;
 import java.io.PrintWriter;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -50,16 +52,12 @@ record Report(Replay replay, Timeline timeline, PrintWriter out) {
         replay.clients,
         Instant.ofEpochMilli(replay.firstMillis),
         Instant.ofEpochMilli(replay.lastMillis));
-    timeline
-        .files()
-        .forEach(file -> line("Read %s as: %s", file.path(), file.parser().description()));
+    timeline.files().forEach(file -> line("Read %s as: %s", file.file(), file.format()));
     line(
-        "Unreadable lines: %d",
-        timeline.files().stream().mapToLong(file -> file.parser().unreadable()).sum());
-    for (LogFile file : timeline.files()) {
-      file.parser()
-          .firstUnreadable()
-          .forEach((number, reason) -> line("  %s, line %d: %s", file.path(), number, reason));
+        "Unreadable lines: %d", timeline.files().stream().mapToLong(FileSummary::unreadable).sum());
+    for (FileSummary file : timeline.files()) {
+      file.firstUnreadable()
+          .forEach((number, reason) -> line("  %s, line %d: %s", file.file(), number, reason));
     }
     if (timeline.late() > 0) {
       line(

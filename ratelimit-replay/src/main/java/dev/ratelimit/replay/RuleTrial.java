@@ -4,9 +4,9 @@ import dev.ratelimit.RuleDecision;
 import dev.ratelimit.internal.rule.Claim;
 import dev.ratelimit.internal.rule.Claims;
 import dev.ratelimit.internal.rule.Cost;
-import dev.ratelimit.internal.rule.Count;
 import dev.ratelimit.internal.rule.Outcome;
 import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.replay.log.Request;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +19,9 @@ final class RuleTrial {
   /** As it was configured. */
   final Rule rule;
 
+  /** Why no log can show what the rule would do; null if one can. */
+  final @Nullable String obstacle;
+
   final DistinctCount clients = new DistinctCount();
   final DistinctCount refusedClients = new DistinctCount();
   final WorstBurst burst;
@@ -27,6 +30,7 @@ final class RuleTrial {
   long requests;
   long admitted;
   long refused;
+  long withoutStatus;
   long delayed;
   long longestDelayMillis;
 
@@ -38,10 +42,11 @@ final class RuleTrial {
   private String client = "";
   private @Nullable Outcome outcome;
 
-  /** Moves the rule to the replay's store. Without statuses, every request counts. */
-  RuleTrial(Rule rule, Claims claims, ReplayStore store, boolean hasStatuses) {
+  /** Moves the rule to the replay's store. */
+  RuleTrial(Rule rule, Claims claims, ReplayStore store) {
     this.rule = rule;
     this.claims = claims;
+    obstacle = obstacleTo(rule);
     burst = new WorstBurst(rule.windowMillis());
     replayed =
         new Rule(
@@ -54,13 +59,22 @@ final class RuleTrial {
             null,
             0,
             rule.scope(),
-            hasStatuses ? rule.count() : Count.ALL,
-            hasStatuses ? rule.kept() : null,
+            rule.count(),
+            rule.kept(),
             rule.mode(),
             rule.blockFor(),
             rule.failurePolicy(),
             new Rule.Placement(store, "replay", true),
             decided -> outcome = decided);
+  }
+
+  private static @Nullable String obstacleTo(Rule rule) {
+    if (rule.scope().isOutbound()) {
+      return "It limits the application's own calls to other hosts, which its log does not show.";
+    }
+    return rule.algorithm().holdsInFlight()
+        ? "It limits requests in flight, and a replay does not know how long each one ran."
+        : null;
   }
 
   /** Takes a request in hand. */
@@ -81,13 +95,14 @@ final class RuleTrial {
   }
 
   /** Counts the request in hand, which {@code wentAhead} if no rule at all refused it. */
-  void count(long millis, boolean wentAhead, boolean failed, List<RuleDecision> decisions) {
+  void count(Request request, boolean wentAhead, List<RuleDecision> decisions) {
     long delay =
         decisions.stream()
             .filter(each -> each.rule().equals(rule.name()))
             .mapToLong(each -> each.decision().delay().toMillis())
             .sum();
     requests++;
+    withoutStatus += LoggedOutcome.of(request) == LoggedOutcome.UNKNOWN ? 1 : 0;
     clients.add(client);
     if (outcome == Outcome.DENIED || outcome == Outcome.SHADOW_DENIED) {
       refused++;
@@ -96,8 +111,8 @@ final class RuleTrial {
       admitted++;
       delayed += Long.signum(delay);
       longestDelayMillis = Math.max(longestDelayMillis, delay);
-      if (replayed.count().keeps(failed)) {
-        burst.add(key, millis);
+      if (LoggedOutcome.of(request).countsUnder(rule.count())) {
+        burst.add(key, request.millis());
       }
     }
   }

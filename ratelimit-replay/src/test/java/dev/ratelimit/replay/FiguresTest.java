@@ -3,6 +3,11 @@ package dev.ratelimit.replay;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import dev.ratelimit.internal.http.ForwardedHeader;
+import dev.ratelimit.internal.http.TrustedProxies;
+import dev.ratelimit.replay.log.LogOptions;
+import dev.ratelimit.replay.log.Request;
+import dev.ratelimit.replay.log.Timeline;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -12,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -61,7 +67,12 @@ class FiguresTest {
     var nanos = new AtomicLong();
     var shown = new StringWriter();
 
-    try (var timeline = new Timeline(List.of(csv), LogParserTest.options(Map.of(), null), 10)) {
+    try (var timeline =
+        new Timeline(
+            List.of(csv),
+            new LogOptions(
+                Map.of(), null, null, Set.of(), TrustedProxies.PRIVATE, ForwardedHeader.FORWARDED),
+            10)) {
       var progress = new Progress(timeline, new PrintWriter(shown), nanos::get);
       for (int requests = 1; requests <= 4; requests++) {
         nanos.addAndGet(1_000_000_000);

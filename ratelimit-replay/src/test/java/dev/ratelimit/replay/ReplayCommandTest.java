@@ -171,7 +171,7 @@ class ReplayCommandTest {
     Result withoutStatuses = run(rules, file("trace.csv", "0,a", "1,a", "2,a", "61,a", "62,a"));
     assertThat(withoutStatuses.row("login")).isEqualTo(new Row(5, 3, 2, 1, 1, 2));
     assertThat(withoutStatuses.out())
-        .contains("The log has no paths", "login: the log has no statuses");
+        .contains("The log has no paths", "login: 5 request(s) have no status");
   }
 
   @Test
@@ -266,6 +266,46 @@ class ReplayCommandTest {
             "spel: the 'cost' expression was not evaluated, and taken as 1",
             "annotated: not replayed",
             "1 OPTIONS request(s)");
+  }
+
+  @Test
+  void saysWhatItCannotReplay() throws IOException {
+    String scope = "{ paths: /**, limit: 1, window: 1m, ";
+    Path rules =
+        rules(
+            "partner: { hosts: partner.example, limit: 1, window: 1m }",
+            "tokens: " + scope + "actual-cost: '#response.status' }",
+            "patient: " + scope + "max-wait: 2m }",
+            "spel: " + scope + "key: '#request.serverName' }");
+
+    for (Path log : List.of(log(get(0, A, "/"), get(1, A, "/")), file("a.csv", "0,a", "1,a"))) {
+      Result result = run(rules, log, "--alone");
+
+      assertThat(result.row("partner").requests()).isZero();
+      assertThat(Stream.of("tokens", "patient", "spel").map(result::row))
+          .containsOnly(new Row(2, 1, 1, 1, 1, 1));
+      assertThat(result.out())
+          .contains(
+              "partner: not replayed. It limits the application's own calls",
+              "tokens: a log has no 'actual-cost', so the estimate of 1 stood",
+              "patient: no request waited",
+              "spel: where a line has no request for the expression to read");
+    }
+  }
+
+  @Test
+  void givesBackTheLoginsThatALogShows() throws IOException {
+    Result result =
+        run(
+            rules("login: { paths: /login, limit: 2, window: 1m, count: failed-logins }"),
+            log(
+                line(0, A, "ann", "POST /login", 200),
+                line(1, A, "ann", "POST /login", 401),
+                line(2, A, "-", "POST /login", 302),
+                line(3, A, "ann", "POST /login", 200)));
+
+    assertThat(result.row("login")).isEqualTo(new Row(4, 3, 1, 1, 1, 2));
+    assertThat(result.out()).contains("login: only a line with a user");
   }
 
   @Test

@@ -1,4 +1,4 @@
-package dev.ratelimit.replay;
+package dev.ratelimit.replay.log;
 
 import java.math.BigDecimal;
 import java.time.DateTimeException;
@@ -61,7 +61,7 @@ final class Times {
               ? SPELLINGS
               : List.of(DateTimeFormatter.ofPattern(format, Locale.ENGLISH));
     } catch (IllegalArgumentException e) {
-      throw new ReplayException("--time-format '" + format + "' is no pattern: " + e.getMessage());
+      throw new LogException("--time-format '" + format + "' is no pattern: " + e.getMessage());
     }
     latest = spellings.get(0);
   }

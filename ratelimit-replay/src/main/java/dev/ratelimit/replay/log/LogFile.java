@@ -1,4 +1,4 @@
-package dev.ratelimit.replay;
+package dev.ratelimit.replay.log;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -85,13 +85,9 @@ final class LogFile implements Closeable {
     }
   }
 
-  private ReplayException cannotRead(IOException cause) {
-    return new ReplayException(
+  private LogException cannotRead(IOException cause) {
+    return new LogException(
         "Cannot read " + path + ": " + NestedExceptionUtils.getMostSpecificCause(cause));
-  }
-
-  Path path() {
-    return path;
   }
 
   /** In bytes; 0 for a pipe. */

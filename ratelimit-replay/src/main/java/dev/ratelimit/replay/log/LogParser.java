@@ -1,4 +1,4 @@
-package dev.ratelimit.replay;
+package dev.ratelimit.replay.log;
 
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -86,7 +86,7 @@ final class LogParser {
             ? fault.getMessage()
             : format == null ? "it is in no known format" : "it does not fit the " + format.title();
     if (fault != null && fault.ambiguous) {
-      throw new ReplayException("%s, line %d: %s".formatted(file, lineNumber, reason));
+      throw new LogException("%s, line %d: %s".formatted(file, lineNumber, reason));
     }
     if (firstFault == null && (fault != null || format != null)) {
       firstFault = "Line %d: %s".formatted(lineNumber, reason);
@@ -97,8 +97,8 @@ final class LogParser {
   }
 
   /** For a file in which no line was a request. */
-  ReplayException nothingReadable() {
-    return new ReplayException(
+  LogException nothingReadable() {
+    return new LogException(
         """
         No line of %s could be read. %s
         Accepted: access logs (common or combined), JSON with one object a line, W3C logs, the logs
@@ -111,26 +111,16 @@ final class LogParser {
                         .formatted(firstUnreadable.keySet().iterator().next())));
   }
 
-  /** The format, and which of the file's fields were read as what. */
-  String description() {
+  FileSummary summary() {
+    return new FileSummary(file, description(), unreadable, firstUnreadable, reader.assumptions());
+  }
+
+  private String description() {
     if (format == null || !format.hasOwnNames()) {
       return format == null ? "empty" : format.title();
     }
     return reader.sources().entrySet().stream()
         .map(source -> source.getKey() + "=" + source.getValue())
         .collect(Collectors.joining(", ", format.title() + " (", ")"));
-  }
-
-  List<String> assumptions() {
-    return reader.assumptions();
-  }
-
-  long unreadable() {
-    return unreadable;
-  }
-
-  /** Reasons by line number, and not the lines, which may hold secrets. */
-  Map<Long, String> firstUnreadable() {
-    return firstUnreadable;
   }
 }

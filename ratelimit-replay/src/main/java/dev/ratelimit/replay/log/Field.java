@@ -1,4 +1,4 @@
-package dev.ratelimit.replay;
+package dev.ratelimit.replay.log;
 
 import java.util.List;
 import java.util.Locale;
@@ -61,7 +61,7 @@ record Field(String name, List<String> usualNames) {
           "status",
           """
           status_code response_code DownstreamStatus EdgeResponseStatus sc-status elb_status_code
-          http.response.status_code http.status_code http_status httpRequest.status response_status
+          http.response.status_code http.status_code http_status http_code httpRequest.status response_status
           response.status res.statusCode status response code""");
   static final Field USER =
       of("user", "remote_user user username user_id cs-username ClientUsername auth_user");

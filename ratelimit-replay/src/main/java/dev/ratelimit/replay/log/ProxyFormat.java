@@ -1,4 +1,4 @@
-package dev.ratelimit.replay;
+package dev.ratelimit.replay.log;
 
 import java.util.List;
 import java.util.regex.Matcher;
@@ -14,6 +14,7 @@ enum ProxyFormat implements LineFormat {
       ^(?:[a-z2]++\\s)? (?<time>\\d{4}-\\S++) \\s \\S++ \\s (?<client>\\S+:\\d++) \\s \\S++
       (?:\\s [-\\d.]++){3} \\s (?<status>\\d++|-) \\s \\S++ \\s \\d++ \\s \\d++
       \\s "(?<request>QUOTED)" (?:\\s "(?<useragent>QUOTED)")?
+      (?:(?:\\s \\S++){7} \\s (?<starttime>\\d{4}-\\S++))?
       """),
   HAPROXY(
       "HAProxy log",

@@ -1,4 +1,4 @@
-package dev.ratelimit.replay;
+package dev.ratelimit.replay.log;
 
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -9,14 +9,14 @@ import org.jspecify.annotations.Nullable;
  * @param client the one that the filter would choose
  * @param http null if the log has no paths
  */
-record Request(long millis, String client, @Nullable Http http) {
+public record Request(long millis, String client, @Nullable Http http) {
 
   /**
    * What an access log adds. The path and the query are as they were sent.
    *
    * @param headers by their names in lower case
    */
-  record Http(
+  public record Http(
       String method,
       String path,
       @Nullable String query,
@@ -24,6 +24,6 @@ record Request(long millis, String client, @Nullable Http http) {
       @Nullable String user,
       Map<String, String> headers) {
 
-    static final int NO_STATUS = 0;
+    public static final int NO_STATUS = 0;
   }
 }

@@ -1,4 +1,4 @@
-package dev.ratelimit.replay;
+package dev.ratelimit.replay.log;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -70,6 +70,7 @@ class LogParserTest {
         CLIENT + " - -" + COMBINED + " '198.51.100.7'",
         // AWS, HAProxy, Envoy and Istio.
         "https 2026-12-07T10:05:07.000641Z app/shop/50dc 203.0.113.1:2817 10.0.0.1:80 0.000 0.001 0.000 404 404 34 366 'PUT https://shop.example:443/a?b=c HTTP/1.1' 'curl' - -",
+        "h2 2026-12-07T10:05:09.1Z app/shop/50dc 203.0.113.1:2817 10.0.0.1:80 0.0 2.1 0.0 404 404 3 6 'PUT https://shop.example:443/a?b=c HTTP/2.0' 'a b' AES TLSv1.3 arn:aws:x 'Root=1' 'shop.example' '-' 0 2026-12-07T10:05:07.000000Z 'forward'",
         "2026-12-07T10:05:07.000641Z shop 203.0.113.1:2817 - -1 -1 -1 404 0 0 0 'PUT http://shop.example:80/a?b=c HTTP/1.1'",
         "Dec  7 10:05:07 lb haproxy[7]: 203.0.113.1:3317 [07/Dec/2026:10:05:07.000] in~ shop/a 1/0/3/6/10 404 275 - - ---- 1/1/1/1/0 0/0 'PUT /a?b=c HTTP/1.1'",
         "10.0.0.1:3317 [07/Dec/2026:10:05:07.000] in shop/<NOSRV> 1/-1/-1/-1/+9 404 +5 - - PR-- 1/1/1/1/0 0/0 {shop.example|203.0.113.1} {} 'PUT https://shop.example/a?b=c HTTP/2.0'",
@@ -95,7 +96,7 @@ class LogParserTest {
   void readsTheSameRequestFromEveryFormat(String text) {
     List<Request> requests = read(text);
 
-    assertThat(requests).as("%s", parser.firstUnreadable()).hasSize(1);
+    assertThat(requests).as("%s", parser.summary().firstUnreadable()).hasSize(1);
     Request request = requests.get(0);
     assertThat(new Request(request.millis(), request.client().replace(":2817", ""), request.http()))
         .isEqualTo(REQUEST);
@@ -164,7 +165,7 @@ class LogParserTest {
         .containsExactly(new Request(5000, "a", null), new Request(6000, "b", null));
     assertThat(read("#Fields: c-ip x time\nc - 7\n#Fields: time c-ip\n8 d"))
         .containsExactly(new Request(7000, "c", null), new Request(8000, "d", null));
-    assertThat(parser.unreadable()).isZero();
+    assertThat(parser.summary().unreadable()).isZero();
   }
 
   @ParameterizedTest
@@ -203,14 +204,14 @@ class LogParserTest {
                 ForwardedHeader.FORWARDED));
 
     assertThat(read(time + ",a")).containsExactly(new Request(TIME, "a", null));
-    assertThat(parser.assumptions()).isEmpty();
+    assertThat(parser.summary().assumptions()).isEmpty();
   }
 
   @Test
   void saysThatItTookATimeAsUtc() {
     read("2026-12-07 10:05,a");
 
-    assertThat(parser.assumptions()).singleElement().asString().contains("taken as UTC");
+    assertThat(parser.summary().assumptions()).singleElement().asString().contains("taken as UTC");
   }
 
   @ParameterizedTest

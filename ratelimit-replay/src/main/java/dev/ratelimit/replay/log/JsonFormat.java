@@ -1,4 +1,4 @@
-package dev.ratelimit.replay;
+package dev.ratelimit.replay.log;
 
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;

@@ -1,4 +1,4 @@
-package dev.ratelimit.replay;
+package dev.ratelimit.replay.log;
 
 import dev.ratelimit.internal.http.ForwardedHeader;
 import dev.ratelimit.internal.http.TrustedProxies;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param fieldNames the log's name for a field, where the user gave one; empty to leave it unread
  * @param headers those that the rules ask for. No other is kept in memory
  */
-record LogOptions(
+public record LogOptions(
     Map<String, String> fieldNames,
     @Nullable String timeFormat,
     @Nullable ZoneId zone,
@@ -25,7 +25,7 @@ record LogOptions(
     TrustedProxies proxies,
     ForwardedHeader forwardedHeader) {
 
-  LogOptions {
+  public LogOptions {
     Map<String, String> given = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     given.putAll(fieldNames);
     fieldNames = given;
@@ -33,7 +33,7 @@ record LogOptions(
     for (String name : given.keySet()) {
       String lower = name.toLowerCase(Locale.ROOT);
       if (!known.contains(lower) && !lower.startsWith("header:")) {
-        throw new ReplayException(
+        throw new LogException(
             "--field knows no '%s'. Accepted: %s, header:NAME"
                 .formatted(name, String.join(", ", known)));
       }

@@ -1,4 +1,4 @@
-package dev.ratelimit.replay;
+package dev.ratelimit.replay.log;
 
 /** Says why a line holds no request. Of the line's values it shows only a time. */
 final class UnreadableLine extends Exception {

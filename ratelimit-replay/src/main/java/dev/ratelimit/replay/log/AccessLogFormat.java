@@ -1,4 +1,4 @@
-package dev.ratelimit.replay;
+package dev.ratelimit.replay.log;
 
 import dev.ratelimit.internal.http.TrustedProxies;
 import dev.ratelimit.internal.rule.AddressRange;
