@@ -89,7 +89,7 @@ class PlaygroundTest {
   }
 
   @Test
-  void aBurstIsCutToTheLimitOrPaced() {
+  void aBurstIsCutOrPacedAndEachMarkShowsItsResponse() throws IOException {
     play("burst", 12);
 
     for (String algorithm : List.of("sliding-window", "sliding-window-log", "anchored-window")) {
@@ -99,13 +99,8 @@ class PlaygroundTest {
     assertThat(count("leaky-bucket", "delayed")).isGreaterThanOrEqualTo(LIMIT - 1);
     assertThat(text("#sliding-window pre"))
         .contains("429", "X-RateLimit-Limit: 5", "X-RateLimit-Remaining: 0", "Retry-After");
-  }
 
-  @Test
-  void aMarkShowsItsResponseWhenTappedOrTabbedTo() throws IOException {
     resize(390, 844);
-    play("burst", 12);
-
     WebElement mark = browser.findElement(By.cssSelector("#sliding-window .mark.admitted"));
     new Actions(browser).moveToElement(mark, -6, 9).click().perform();
     assertThat(text("#sliding-window pre")).contains("HTTP 204", "X-RateLimit-Remaining");

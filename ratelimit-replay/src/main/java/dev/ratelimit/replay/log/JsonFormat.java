@@ -15,6 +15,7 @@ final class JsonFormat implements LineFormat {
       JsonMapper.builder()
           // Unless told to write JSON, nginx and Apache escape a quote as \x22.
           .enable(JsonReadFeature.ALLOW_BACKSLASH_ESCAPING_ANY_CHARACTER)
+          .enable(JsonReadFeature.ALLOW_TRAILING_COMMA, JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
           .enable(JsonNodeFeature.USE_BIG_DECIMAL_FOR_FLOATS)
           .build();
 
@@ -27,12 +28,13 @@ final class JsonFormat implements LineFormat {
   public @Nullable Line split(String text) {
     // Compose and kubectl put the container's name in front.
     int start = text.indexOf('{');
-    if (start < 0 || !text.endsWith("}")) {
+    int end = text.length() - (text.endsWith(",") ? 1 : 0);
+    if (start < 0 || !text.startsWith("}", end - 1)) {
       return null;
     }
     try {
       var line = new Line();
-      addFields(line, "", JSON.readTree(text.substring(start)));
+      addFields(line, "", JSON.readTree(text.substring(start, end)));
       return line;
     } catch (JacksonException notJson) {
       return null;

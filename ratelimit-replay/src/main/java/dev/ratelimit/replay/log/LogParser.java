@@ -65,7 +65,7 @@ final class LogParser {
         format == null || format instanceof TableFormat
             ? TableFormat.headedBy(raw, options::namesTimeOrClient)
             : null;
-    if (table != null && !text.endsWith("}")) {
+    if (table != null && !text.contains("{")) {
       format = table;
     } else {
       note(fault);

@@ -24,6 +24,7 @@ final class RequestReader {
           (?:\\s++ HTTP/[\\d.]++)?
           """,
           Pattern.COMMENTS);
+  private static final Pattern METHOD = Pattern.compile("[A-Za-z-]++");
   private static final Pattern BROKEN_ESCAPE = Pattern.compile("%(?!\\p{XDigit}{2})");
   private static final Pattern STATUS = Pattern.compile("([1-9]\\d\\d)(?:[.,]0+)?");
   private static final int UNAUTHORIZED = 401;
@@ -118,6 +119,10 @@ final class RequestReader {
           "the field '%s' holds no HTTP request".formatted(layout.nameOf(field)));
     }
     String method = either(target.group("method"), layout.value(line, Field.METHOD));
+    if (method != null && !METHOD.matcher(method).matches()) {
+      throw new UnreadableLine(
+          "the field '%s' holds no HTTP method".formatted(layout.nameOf(Field.METHOD)));
+    }
     withoutMethod += method == null ? 1 : 0;
     String query = either(target.group("query"), layout.value(line, Field.QUERY));
     Matcher code = STATUS.matcher(Objects.requireNonNullElse(layout.value(line, Field.STATUS), ""));

@@ -86,6 +86,7 @@ class LogParserTest {
         "{'httpRequest':{'requestMethod':'PUT','requestUrl':'https://shop.example/a?b=c','status':404,'remoteIp':'203.0.113.1'},'timestamp':'2026-12-07T10:05:07Z'}",
         "{'@timestamp':'2026-12-07T10:05:07Z','source':{'ip':'203.0.113.1'},'url':{'path':'/a','query':'b=c'},'http':{'request':{'method':'put'},'response':{'status_code':404}}}",
         "{'remoteAddr':'203.0.113.1','time':'[07/Dec/2026:11:05:07 +0100]','method':'PUT','path':'/a','query':'?b=c','statusCode':'404'}",
+        "{'time':1796637907,'ip':'203.0.113.1','request':'PUT /a?b=c','status':404,'took':NaN,},",
         // W3C: IIS and CloudFront.
         "#Software: IIS\n#Fields: date time s-ip cs-method cs-uri-stem cs-uri-query cs-username c-ip sc-status X-Forwarded-For\n2026-12-07 10:05:07 10.2.0.1 PUT /a b=c - 10.0.0.1 404 203.0.113.1,+10.0.0.2",
         "#Fields: date time c-ip cs-method cs-uri-stem sc-status cs(User-Agent) cs-uri-query\n2026-12-07\t10:05:07\t203.0.113.1\tPUT\t/a\t404\ta b\tb=c",
@@ -225,6 +226,7 @@ class LogParserTest {
         "::1 - -" + STAMP + "'GET / HTTP/1.1' ~ no known format",
         "::1 - - [30/Feb/2025:10:00:00 +0000] 'GET /' 200 5 ~ holds '30/Feb/2025:10:00:00 +0000'",
         "{'when':5,'who':'secret'} ~ --field time=NAME, with one of: when, who",
+        "{'ts':5,'ip':'a','uri':'/','verb':'POST.'} ~ the field 'verb' holds no HTTP method",
         "{'time':5,'who':'secret'} ~ no field is known as the client",
         "{'time':5,'ip':'secret' ~ `Line 1`",
         "`who,time\nsecret,5` ~ Line 2: no field is known as the client",
