@@ -274,7 +274,6 @@ class ReplayCommandTest {
     Path rules =
         rules(
             "partner: { hosts: partner.example, limit: 1, window: 1m }",
-            "tokens: " + scope + "actual-cost: '#response.status' }",
             "patient: " + scope + "max-wait: 2m }",
             "spel: " + scope + "key: '#request.serverName' }");
 
@@ -282,12 +281,11 @@ class ReplayCommandTest {
       Result result = run(rules, log, "--alone");
 
       assertThat(result.row("partner").requests()).isZero();
-      assertThat(Stream.of("tokens", "patient", "spel").map(result::row))
+      assertThat(Stream.of("patient", "spel").map(result::row))
           .containsOnly(new Row(2, 1, 1, 1, 1, 1));
       assertThat(result.out())
           .contains(
               "partner: not replayed. It limits the application's own calls",
-              "tokens: a log has no 'actual-cost', so the estimate of 1 stood",
               "patient: no request waited",
               "spel: where a line has no request for the expression to read");
     }

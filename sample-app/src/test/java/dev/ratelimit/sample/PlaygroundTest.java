@@ -16,9 +16,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.ReadWriteLock;
-import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -130,11 +129,11 @@ class PlaygroundTest {
   void saysWhenTheServerHangsAndPutsLateMarksWhereTheyArrived() {
     click("burst");
     awaitMarks();
-    FAULTS.pause.writeLock().lock();
+    FAULTS.resumed = new CompletableFuture<>();
     try {
       Poll.until("the page tells of it", () -> text("#silent").contains("incomplete"));
     } finally {
-      FAULTS.pause.writeLock().unlock();
+      FAULTS.resumed.complete(true);
     }
     assertEveryRowShows(12);
 
@@ -274,13 +273,12 @@ class PlaygroundTest {
   /** Fails one of the playground's requests, or holds them all. */
   private static final class Faults implements Filter {
     final AtomicBoolean failNext = new AtomicBoolean();
-    final ReadWriteLock pause = new ReentrantReadWriteLock();
+    volatile CompletableFuture<Boolean> resumed = CompletableFuture.completedFuture(true);
 
     @Override
     public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
         throws IOException, ServletException {
-      pause.readLock().lock();
-      pause.readLock().unlock();
+      resumed.join();
       if (request.getParameter("run") != null && failNext.getAndSet(false)) {
         ((HttpServletResponse) response).setStatus(500);
       } else {
