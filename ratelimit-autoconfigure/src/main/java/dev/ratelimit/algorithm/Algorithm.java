@@ -41,4 +41,9 @@ public interface Algorithm {
   default boolean holdsInFlight() {
     return false;
   }
+
+  /** The largest limit or burst for which the arithmetic is exact. */
+  default long maxLimit() {
+    return Quota.MAX_PERMITS;
+  }
 }

@@ -79,7 +79,17 @@ sealed class Bucket extends SavableUsage {
   @Override
   public final long take(Quota quota, long now, long permits) {
     moveTo(quota, now);
-    used += (int) permits;
+    return owe(quota, used + permits);
+  }
+
+  @Override
+  public final long force(Quota quota, long now, long permits) {
+    moveTo(quota, now);
+    return owe(quota, Math.min(used + permits, Math.max(quota.burst(), Debt.ceiling(quota))));
+  }
+
+  private long owe(Quota quota, long permits) {
+    used = (int) permits;
     writtenLimit = (int) quota.limit();
     return timeAt(quota, 0);
   }

@@ -5,7 +5,7 @@ import java.io.DataOutput;
 import java.io.IOException;
 
 /** One counter for the epoch-aligned window that ends at {@code end}. */
-final class FixedWindow extends SavableUsage {
+final class FixedWindow extends Window {
 
   private long end;
   private long count;
@@ -15,17 +15,17 @@ final class FixedWindow extends SavableUsage {
   }
 
   @Override
-  public long available(Quota quota, long now) {
+  long room(Quota quota, long now) {
     return Math.max(0, quota.limit() - used(now));
   }
 
   @Override
-  public long millisUntil(Quota quota, long now, long permits) {
+  long millisUntilRoom(Quota quota, long now, long permits) {
     return used(now) + permits <= quota.limit() ? 0 : end - now;
   }
 
   @Override
-  public long take(Quota quota, long now, long permits) {
+  long add(Quota quota, long now, long permits) {
     if (now >= end) {
       end = now - now % quota.windowMillis() + quota.windowMillis();
       count = 0;
@@ -35,20 +35,20 @@ final class FixedWindow extends SavableUsage {
   }
 
   @Override
-  public void giveBack(Quota quota, long now, long permits, long receipt) {
+  void remove(Quota quota, long now, long permits, long receipt) {
     if (receipt == end) {
       count = Math.max(0, count - permits);
     }
   }
 
   @Override
-  public void save(DataOutput out) throws IOException {
+  void saveCounts(DataOutput out) throws IOException {
     Varints.write(out, end);
     Varints.write(out, count);
   }
 
   @Override
-  public void load(DataInput in) throws IOException {
+  void loadCounts(DataInput in) throws IOException {
     end = Varints.read(in);
     count = Varints.read(in);
   }

@@ -8,7 +8,7 @@ import java.io.IOException;
  * Counters for the epoch-aligned window that ends at {@code end} and the one before. A window's
  * count weighs in full while it lasts, and fades evenly to nothing over the next.
  */
-final class SlidingCounter extends SavableUsage {
+final class SlidingCounter extends Window {
 
   private long end;
   private int current;
@@ -24,12 +24,12 @@ final class SlidingCounter extends SavableUsage {
   }
 
   @Override
-  public long available(Quota quota, long now) {
+  long room(Quota quota, long now) {
     return Math.max(0, quota.limit() - used(quota.windowMillis(), now));
   }
 
   @Override
-  public long millisUntil(Quota quota, long now, long permits) {
+  long millisUntilRoom(Quota quota, long now, long permits) {
     long window = quota.windowMillis();
     long room = quota.limit() - permits;
     if (used(window, now) <= room) {
@@ -46,7 +46,7 @@ final class SlidingCounter extends SavableUsage {
   }
 
   @Override
-  public long take(Quota quota, long now, long permits) {
+  long add(Quota quota, long now, long permits) {
     long window = quota.windowMillis();
     if (now >= end) {
       previous = now < end + window ? current : 0;
@@ -58,7 +58,7 @@ final class SlidingCounter extends SavableUsage {
   }
 
   @Override
-  public void giveBack(Quota quota, long now, long permits, long receipt) {
+  void remove(Quota quota, long now, long permits, long receipt) {
     if (receipt == end) {
       current = (int) Math.max(0, current - permits);
     } else if (receipt == end - quota.windowMillis()) {
@@ -67,14 +67,14 @@ final class SlidingCounter extends SavableUsage {
   }
 
   @Override
-  public void save(DataOutput out) throws IOException {
+  void saveCounts(DataOutput out) throws IOException {
     Varints.write(out, end);
     Varints.write(out, current);
     Varints.write(out, previous);
   }
 
   @Override
-  public void load(DataInput in) throws IOException {
+  void loadCounts(DataInput in) throws IOException {
     end = Varints.read(in);
     current = Varints.readInt(in);
     previous = Varints.readInt(in);

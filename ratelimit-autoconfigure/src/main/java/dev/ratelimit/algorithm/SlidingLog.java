@@ -6,12 +6,17 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * When permits were taken: each is back exactly one window later.
+ * When permits were taken: each is back exactly one window later. To bound the state, a log that
+ * has grown long lets the requests of one slice of the window share an entry, which carries the
+ * latest time. A permit is then late by less than that slice, and never early.
  *
  * <p>The newest entry and a summary of the older ones are fields. So a key with one entry is a
  * single small object, and a request that adds to the newest entry reads no other memory.
  */
-sealed class SlidingLog extends SavableUsage {
+sealed class SlidingLog extends Window {
+
+  /** As many exact entries and as many slices fit a ring of 2^15. */
+  private static final int LONG_LOG = 16_000;
 
   private static final int TOO_LONG = Integer.MAX_VALUE;
   private static final int ENTRY_BYTES = 16;
@@ -32,13 +37,22 @@ sealed class SlidingLog extends SavableUsage {
 
   private byte capacityShift;
 
-  /** The span of time whose requests may share an entry. */
-  long sliceMillis(Quota quota) {
-    return 1;
+  /** Into how many slices the window is cut. Up to this limit the log is always exact. */
+  int slices() {
+    return LONG_LOG;
   }
 
-  boolean sharesNewest(Quota quota, long newest, long time) {
-    return time == newest;
+  boolean isLong() {
+    return older != null && older.size() + 1 >= LONG_LOG;
+  }
+
+  private long sliceMillis(Quota quota) {
+    return (quota.windowMillis() + slices() - 1) / slices();
+  }
+
+  private boolean sharesNewest(Quota quota, long time) {
+    return time == newestTime
+        || (quota.limit() > slices() && isLong() && time - newestTime <= time % sliceMillis(quota));
   }
 
   private int inNewest() {
@@ -60,12 +74,12 @@ sealed class SlidingLog extends SavableUsage {
   }
 
   @Override
-  public final long available(Quota quota, long now) {
+  final long room(Quota quota, long now) {
     return Math.max(0, quota.limit() - usedAfter(now - quota.windowMillis()));
   }
 
   @Override
-  public final long millisUntil(Quota quota, long now, long permits) {
+  final long millisUntilRoom(Quota quota, long now, long permits) {
     long room = quota.limit() - permits;
     if (used <= room) {
       return 0;
@@ -79,12 +93,12 @@ sealed class SlidingLog extends SavableUsage {
 
   /** The receipt is the time of the charge. */
   @Override
-  public final long take(Quota quota, long now, long permits) {
+  final long add(Quota quota, long now, long permits) {
     long time = Math.max(now, newestTime);
     if (mayReachBackTo(time - quota.windowMillis())) {
       dropUpTo(time - quota.windowMillis());
     }
-    if (!newestIsEmpty && !sharesNewest(quota, newestTime, time)) {
+    if (!newestIsEmpty && !sharesNewest(quota, time)) {
       closeNewest();
     }
     spanMillis = older == null ? 0 : capped(spanMillis + time - newestTime);
@@ -110,7 +124,7 @@ sealed class SlidingLog extends SavableUsage {
   }
 
   @Override
-  public final void giveBack(Quota quota, long now, long permits, long receipt) {
+  final void remove(Quota quota, long now, long permits, long receipt) {
     if (receipt + quota.windowMillis() <= Math.max(now, newestTime) || receipt > newestTime) {
       return;
     }
@@ -147,7 +161,7 @@ sealed class SlidingLog extends SavableUsage {
 
   /** How many entries, then for each the time since the one before and its permits. */
   @Override
-  public final void save(DataOutput out) throws IOException {
+  final void saveCounts(DataOutput out) throws IOException {
     int size = older == null ? 0 : older.size();
     Varints.write(out, size + 1);
     long previous = 0;
@@ -161,7 +175,7 @@ sealed class SlidingLog extends SavableUsage {
   }
 
   @Override
-  public final void load(DataInput in) throws IOException {
+  final void loadCounts(DataInput in) throws IOException {
     for (int left = Varints.readInt(in); left > 0; left--) {
       newestTime += Varints.read(in);
       used = Math.addExact(used, Varints.readInt(in));
@@ -172,23 +186,17 @@ sealed class SlidingLog extends SavableUsage {
     summarize();
   }
 
-  /**
-   * Above a limit of 32, requests in one 32nd of the window share an entry that carries the latest
-   * time. A permit is then late by less than that slice, and never early.
-   */
+  /** Shares entries from the start, in 32 slices. */
   static final class Bounded extends SlidingLog {
 
-    private static final int SLICES = 32;
-
     @Override
-    long sliceMillis(Quota quota) {
-      return (quota.windowMillis() + SLICES - 1) / SLICES;
+    int slices() {
+      return 32;
     }
 
     @Override
-    boolean sharesNewest(Quota quota, long newest, long time) {
-      return time == newest
-          || (quota.limit() > SLICES && time - newest <= time % sliceMillis(quota));
+    boolean isLong() {
+      return true;
     }
   }
 }

@@ -25,14 +25,19 @@ local function millis_for(permits, rate, window, head_start)
 end
 
 return {
-  step = function(value, q, now, permits, takes, receipt)
+  step = function(value, q, now, permits, action, receipt)
     local limit, window, time, rate, used, credit = q.limit, q.window, now, 0, 0, 0
     if value and #value == 12 then
       time, rate, used = unpack_bytes('>I6I4I2', value)
     elseif value then
       time, rate, used, credit = unpack_bytes('>I6I4I4I5', value)
+      if #value ~= 19 or used > 2e9 or credit >= window then
+        damaged()
+      end
     end
-    if rate < limit then
+    if time > now + FAR or rate > 1e9 then
+      damaged()
+    elseif rate < limit then
       rate = limit
     end
     -- Only the last slot of a queue comes back.
@@ -56,7 +61,8 @@ return {
       end
       used, credit = max(0, used - permits), used > permits and credit or 0
     else
-      local wait = permits > available and time - now + millis_for(permits - available, rate, window, credit) or 0
+      local wait = permits > available and action ~= 'force'
+        and time - now + millis_for(permits - available, rate, window, credit) or 0
       if paces then
         delay = used > 0 and time - now + millis_for(used, rate, window, credit) or 0
         wait = max(wait, delay - q.max_wait)
@@ -64,7 +70,9 @@ return {
         local gone = drained(limit, window, max(0, now + q.max_wait - time), credit)
         available = delay > q.max_wait and 0 or min(available, 1 + max(0, gone - used))
       end
-      if wait > 0 or not takes then
+      if action == 'force' then
+        delay, permits = 0, min(permits, max(q.burst, most_debt(q)) - used)
+      elseif wait > 0 or not action then
         return available > 0 and available or 0, wait, delay
       end
       rate, used = limit, used + permits

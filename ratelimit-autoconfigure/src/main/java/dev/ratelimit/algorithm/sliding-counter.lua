@@ -1,48 +1,49 @@
--- The twin of SlidingCounter. State: { end of the window, current count, previous count }.
+-- The twin of SlidingCounter, as the one `step` that decide.lua describes. The value is MessagePack:
+-- { end of the window, current count, previous count }.
 local function weight(count, faded_at, window, now)
   local left = faded_at - now
   return left >= window and count or left <= 0 and 0 or (mul_div(count, left, window))
 end
 
-local function used(s, window, now)
-  return s[1] and weight(s[3], s[1], window, now) + weight(s[2], s[1] + window, window, now) or 0
-end
-
-local function longest_left(count, room, window)
+-- When the counts, which weigh more now, will weigh no more than `room`.
+local function time_of_room(ends, current, previous, window, room)
+  local count, faded_at = current, ends + window
+  if current <= room then
+    count, faded_at, room = previous, ends, room - current
+  end
   local whole, rest = mul_div(room + 1, window, count)
-  return rest > 0 and whole or whole - 1
+  return faded_at - (rest > 0 and whole or whole - 1)
 end
 
-return {
-  available = function(s, q, now)
-    return max(0, q.limit - used(s, q.window, now))
-  end,
-
-  millis_until = function(s, q, now, permits)
-    local window, room = q.window, q.limit - permits
-    if used(s, window, now) <= room then
-      return 0
-    elseif s[2] <= room then
-      return s[1] - longest_left(s[3], room - s[2], window) - now
+local function step(value, q, now, permits, action, receipt)
+  local window, ends, current, previous = q.window, 0, 0, 0
+  if action == 'force' or value and #value > 20 then
+    return step_with_debt(step, value, value and #value > 20, q, now, permits, action, receipt)
+  elseif value then
+    local s = cmsgpack.unpack(value)
+    ends, current, previous = s[1], s[2], s[3]
+    if #s ~= 3 or ends > now + FAR or min(current, previous) < 0 or max(current, previous) > 1e9 then
+      damaged()
     end
-    return s[1] + window - longest_left(s[2], room, window) - now
-  end,
-
-  take = function(s, q, now, permits)
-    local window = q.window
-    if now >= (s[1] or 0) then
-      local previous = s[1] and now < s[1] + window and s[2] or 0
-      s[1], s[2], s[3] = now - now % window + window, 0, previous
+  end
+  if receipt then
+    if receipt == ends then
+      current = max(0, current - permits)
+    elseif receipt + window == ends then
+      previous = max(0, previous - permits)
     end
-    s[2] = s[2] + permits
-    return s[1]
-  end,
+    return value and cmsgpack.pack({ ends, current, previous })
+  end
+  local available = q.limit - weight(previous, ends, window, now) - weight(current, ends + window, window, now)
+  if permits > available then
+    return max(0, available), time_of_room(ends, current, previous, window, q.limit - permits) - now, 0
+  elseif not action then
+    return available, 0, 0
+  elseif now >= ends then
+    ends, current, previous = now - now % window + window, 0, now < ends + window and current or 0
+  end
+  current = current + permits
+  return available, time_of_room(ends, current, previous, window, 0) - now, 0, cmsgpack.pack({ ends, current, previous }), ends
+end
 
-  give_back = function(s, q, now, permits, receipt)
-    if receipt == s[1] then
-      s[2] = max(0, s[2] - permits)
-    elseif receipt + q.window == s[1] then
-      s[3] = max(0, s[3] - permits)
-    end
-  end,
-}
+return { step = step }

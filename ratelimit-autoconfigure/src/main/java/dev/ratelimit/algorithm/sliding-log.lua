@@ -1,5 +1,5 @@
--- The twin of SlidingLog, and with `slices` of SlidingLog.Bounded, as the one `step` that decide.lua
--- describes.
+-- The twin of SlidingLog, as the one `step` that decide.lua describes. From `long_log` entries on,
+-- the requests of one of the window's `slices` share an entry.
 --
 -- The value is a running total (4 bytes), then for each entry its time (6) and the total after it (4).
 -- A single entry leaves out a leading total of 0.
@@ -30,16 +30,24 @@ local function first_where(passes, value, low, high, page)
   return low, entry(value, low, page)
 end
 
--- After a charge, a last result says whether the value still continues the entries before the page.
-local function step(value, q, now, permits, takes, receipt, page)
-  local limit, window, size, before, newest, total = q.limit, q.window, 1, 0, nil, nil
-  if value and #value == 10 then
+local function step(value, q, now, permits, action, receipt, page)
+  local limit, window, size, before, newest, total = q.limit, q.window, 1, 0, 0, nil
+  local length = value and #value
+  local has_debt = length and length ~= 10 and (length % 10 ~= 4 or length < 10)
+  if has_debt or action == 'force' then
+    return step_with_debt(step, value, has_debt, q, now, permits, action, receipt, page)
+  elseif length == 10 then
     newest, total = unpack_bytes('>I6I4', value)
   elseif value then
-    size, before, newest, total = (#value - 4) / 10, unpack_bytes('>I4I6I4', value, #value - 13)
+    size, before, newest, total = (length - 4) / 10, unpack_bytes('>I4I6I4', value, length - 13)
   end
-  if not value or newest <= now - window then
-    if takes then
+  if newest > now + FAR then
+    damaged()
+  elseif not value or newest <= now - window then
+    if action then
+      if page then
+        page:charged(false)
+      end
       return limit, window, 0, pack_bytes('>I6I4', now, permits), now
     elseif receipt then
       return value
@@ -59,7 +67,7 @@ local function step(value, q, now, permits, takes, receipt, page)
       page.live = live
     end
   end
-  local slice = slices and (window + -window % slices) / slices or 1
+  local slice = (window + -window % slices) / slices
 
   if receipt then
     if receipt + window <= time or receipt > newest then
@@ -84,27 +92,34 @@ local function step(value, q, now, permits, takes, receipt, page)
 
   local available = limit - (total - base) % 2 ^ 32
   if permits > available then
+    if limit - available > 1e9 then
+      damaged()
+    end
     -- The last entry that must leave: for a full recovery, nearly always the newest.
     local room, last = limit - permits, newest
     if (total - before) % 2 ^ 32 <= room then
       last = select(3, first_where(function(_, after) return (total - after) % 2 ^ 32 <= room end, value, live, size, page))
     end
     return max(0, available), last + window - now, 0
-  elseif not takes then
+  elseif not action then
     return available, 0, 0
   end
 
-  local shares = before == total or time == newest or slices and limit > slices and time - newest <= time % slice
+  local shares = before == total or time == newest
+    or limit > slices and size - live + 1 >= long_log and time - newest <= time % slice
   local taken = pack_bytes('>I6I4', time, (total + permits) % 2 ^ 32)
-  if #value == 10 and not shares then
+  if length == 10 and not shares then
     taken = '\0\0\0\0' .. value .. taken
   elseif live < size or before > 0 or not shares then
     taken = string.sub(value, live > 1 and 10 * live - 9 or 1, shares and -11 or -1) .. taken
   end
-  return available, time + window - now, 0, taken, time, live < 1
+  if page then
+    page:charged(live < 1)
+  end
+  return available, time + window - now, 0, taken, time
 end
 
 -- The exact log goes on with paged-log.lua.
-if slices then
+if long_log == 0 then
   return { step = step }
 end

@@ -45,4 +45,10 @@ final class AlgorithmConfiguration {
   Algorithm leakyBucket() {
     return BuiltInAlgorithm.LEAKY_BUCKET;
   }
+
+  @Bean("concurrency")
+  @ConditionalOnMissingBean(name = "concurrency")
+  Algorithm concurrency() {
+    return BuiltInAlgorithm.CONCURRENCY;
+  }
 }

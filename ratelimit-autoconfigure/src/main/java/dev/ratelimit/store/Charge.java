@@ -21,14 +21,24 @@ public record Charge(Keyspace keyspace, String key, Quota quota, long cost, Kind
     CHECK,
     /** Takes them if they fit. */
     TAKE,
-    /** Takes them even if they do not fit, which leaves a debt. It is always admitted. */
+    /** Takes them even if they do not fit, which leaves a debt. Only a limit of 0 refuses it. */
     FORCE
   }
 
   private static final int MAX_KEY_LENGTH = 64;
 
-  /** Bounds the key, so that a caller cannot choose how much memory it costs. */
+  /**
+   * Bounds the key, so that a caller cannot choose how much memory it costs, and keeps the numbers
+   * where the algorithm is exact.
+   */
   public Charge {
+    long capacity = Math.max(quota.limit(), quota.burst());
+    if (capacity > Quota.MAX_PERMITS && capacity > keyspace.algorithm().maxLimit()) {
+      throw new IllegalArgumentException("the limit or burst is out of the algorithm's range");
+    }
+    if (kind == Kind.FORCE) {
+      cost = Math.min(cost, Quota.MAX_CALENDAR_PERMITS);
+    }
     if (key.length() > MAX_KEY_LENGTH) {
       key = "\0#" + Digests.of(key, 32);
     }

@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import dev.ratelimit.internal.store.UsageBytes;
 import java.io.IOException;
+import java.time.ZoneOffset;
 import java.util.Arrays;
+import org.junit.jupiter.api.Test;
 import java.util.HexFormat;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -29,20 +31,52 @@ class SavedStateTest {
   @CsvSource(
       textBlock =
           """
-          SLIDING_WINDOW,         02 80a0f1c2b134 03 e807 02, 60000
-          SLIDING_WINDOW_LOG,     02 80a0f1c2b134 03 e807 02, 60000
-          SLIDING_WINDOW_COUNTER, e0f4f4c2b134 05 00,         107001
-          FIXED_WINDOW,           e0f4f4c2b134 05,            59000
+          SLIDING_WINDOW,         02 80a0f1c2b134 03 e807 02 00, 60000
+          SLIDING_WINDOW_LOG,     02 80a0f1c2b134 03 e807 02 00, 60000
+          SLIDING_WINDOW_COUNTER, e0f4f4c2b134 05 00 00,         107001
+          FIXED_WINDOW,           e0f4f4c2b134 05 00,            59000
           TOKEN_BUCKET,           e8a7f1c2b134 0a 05 904e,    29000
           LEAKY_BUCKET,           e8a7f1c2b134 0a 05 904e,    29000
           """)
   void isWrittenAndRead(BuiltInAlgorithm algorithm, String hex, long reset) throws IOException {
-    byte[] bytes = HexFormat.of().parseHex(hex.replace(" ", ""));
-    assertThat(UsageBytes.save(used(algorithm))).inHexadecimal().isEqualTo(bytes);
-
-    Usage read = UsageBytes.load(algorithm, bytes);
+    Usage read = assertSavedAs(hex, algorithm, used(algorithm));
     assertThat(read.available(QUOTA, START + 1000)).isEqualTo(5);
     assertThat(read.millisUntil(QUOTA, START + 1000, 10)).isEqualTo(reset);
+  }
+
+  @Test
+  void aDebtFollowsTheWindow() throws IOException {
+    Usage usage = BuiltInAlgorithm.FIXED_WINDOW.newUsage();
+    usage.force(QUOTA, START, 25);
+    Usage read = assertSavedAs("e0f4f4c2b134 0a 01 0f c0c9f8c2b134 0a", BuiltInAlgorithm.FIXED_WINDOW, usage);
+    assertThat(read.millisUntil(QUOTA, START, 10)).isEqualTo(180_000);
+  }
+
+  @Test
+  void aCalendarQuotaIsTheEndOfItsPeriodAndItsCount() throws IOException {
+    var day = new CalendarWindow(CalendarWindow.Period.DAY, ZoneOffset.UTC);
+    Usage read = assertSavedAs("80f0acdeb134 05", day, used(day));
+    assertThat(read.available(QUOTA, START)).isEqualTo(5);
+  }
+
+  @Test
+  void permitsInFlightKeepTheirReceipts() throws IOException {
+    String hex = "02 07 03 e0f4f4c2b134 09 02 e807";
+    Usage read = UsageBytes.load(BuiltInAlgorithm.CONCURRENCY, bytesOf(hex));
+    assertSavedAs(hex, BuiltInAlgorithm.CONCURRENCY, read);
+    read.giveBack(QUOTA, START, 3, 7);
+    assertThat(read.available(QUOTA, START)).isEqualTo(8);
+    assertThat(read.millisUntil(QUOTA, START, 10)).isEqualTo(61_000);
+  }
+
+  private static byte[] bytesOf(String hex) {
+    return HexFormat.of().parseHex(hex.replace(" ", ""));
+  }
+
+  /** Returns the usage as read back. */
+  private static Usage assertSavedAs(String hex, Algorithm algorithm, Usage usage) throws IOException {
+    assertThat(HexFormat.of().formatHex(UsageBytes.save(usage))).isEqualTo(hex.replace(" ", ""));
+    return UsageBytes.load(algorithm, bytesOf(hex));
   }
 
   @ParameterizedTest

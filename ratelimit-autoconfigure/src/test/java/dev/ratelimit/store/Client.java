@@ -37,6 +37,14 @@ public record Client(RateLimitStore store, Keyspace keyspace, String key, Quota 
     return store.acquire(List.of(charge(cost))).join().get(0);
   }
 
+  public Decision force(long cost) {
+    return store.acquire(List.of(charge(0).forcing(cost))).join().get(0);
+  }
+
+  public void renew(Decision admission) {
+    store.renew(charge(1), admission.receipt()).join();
+  }
+
   public Decision check(long cost) {
     return store.acquire(List.of(charge(cost).asCheck())).join().get(0);
   }

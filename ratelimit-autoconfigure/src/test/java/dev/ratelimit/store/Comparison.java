@@ -7,7 +7,9 @@ import dev.ratelimit.internal.store.memory.MemoryStore;
 import dev.ratelimit.test.SettableClock;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -19,8 +21,15 @@ import java.util.stream.IntStream;
 final class Comparison implements AutoCloseable {
 
   private record Step(
-      String text, Function<RateLimitStore, CompletableFuture<?>> request, List<Decision> answer) {}
+      String text,
+      Function<RateLimitStore, CompletableFuture<?>> request,
+      List<Charge> charges,
+      List<Decision> answer) {}
 
+  /** The model's receipt for permits in flight, at a store that draws its own at random. */
+  private record Holder(RateLimitStore store, long modelReceipt) {}
+
+  private final Map<Holder, Long> receipts = new HashMap<>();
   private final SettableClock clock = new SettableClock();
   private final List<Step> unsent = new ArrayList<>();
 
@@ -42,14 +51,24 @@ final class Comparison implements AutoCloseable {
 
   List<Decision> acquire(List<Charge> charges) {
     List<Decision> answer = model.acquire(charges).join();
-    run(new Step("acquire " + describe(charges), store -> store.acquire(charges), answer));
+    run(new Step("acquire " + describe(charges), store -> store.acquire(charges), charges, answer));
     return answer;
   }
 
   void refund(Charge charge, long receipt) {
     change(
         "refund " + describe(List.of(charge)) + " by " + receipt,
-        store -> store.refund(charge, receipt));
+        store -> store.refund(charge, receiptAt(store, receipt)));
+  }
+
+  void renew(Charge charge, long receipt) {
+    change(
+        "renew " + describe(List.of(charge)) + " by " + receipt,
+        store -> store.renew(charge, receiptAt(store, receipt)));
+  }
+
+  private long receiptAt(RateLimitStore store, long modelReceipt) {
+    return receipts.getOrDefault(new Holder(store, modelReceipt), modelReceipt);
   }
 
   void reset(Charge charge) {
@@ -58,15 +77,15 @@ final class Comparison implements AutoCloseable {
 
   private void change(String text, Function<RateLimitStore, CompletableFuture<?>> request) {
     request.apply(model).join();
-    run(new Step(text, request, null));
+    run(new Step(text, request, List.of(), null));
   }
 
   private void run(Step step) {
     CompletableFuture<?> plain = step.request().apply(singly.store());
     CompletableFuture<?> local = step.request().apply(refusingLocally.store());
-    verify("memory", step, step.request().apply(memory).join());
-    verify("Redis", step, plain.join());
-    verify("Redis with local refusals", step, withUnasked(step, local.join()));
+    verify("memory", memory, step, step.request().apply(memory).join());
+    verify("Redis", singly.store(), step, plain.join());
+    verify("Redis with local refusals", refusingLocally.store(), step, withUnasked(step, local.join()));
     unsent.add(step);
   }
 
@@ -94,19 +113,30 @@ final class Comparison implements AutoCloseable {
       send.run();
     }
     for (int i = 0; i < steps.size(); i++) {
-      verify("Redis in a batch", steps.get(i), answers.get(i).join());
+      verify("Redis in a batch", batched.store(), steps.get(i), answers.get(i).join());
     }
   }
 
-  private void verify(String store, Step step, Object answer) {
-    if (step.answer() != null) {
-      assertEquals(step.answer(), answer, () -> store + " at " + now() + ": " + step.text());
+  private void verify(String name, RateLimitStore store, Step step, Object answer) {
+    for (int i = 0; i < step.charges().size(); i++) {
+      Decision expected = step.answer().get(i);
+      Decision given = (Decision) ((List<?>) answer).get(i);
+      if (step.charges().get(i).keyspace().algorithm().holdsInFlight() && expected.receipt() != 0) {
+        receipts.put(new Holder(store, expected.receipt()), given.receipt());
+        expected = withReceipt(expected, given.receipt());
+      }
+      assertEquals(expected, given, () -> name + " at " + now() + ": " + step.text());
     }
+  }
+
+  private static Decision withReceipt(Decision d, long receipt) {
+    return new Decision(
+        d.status(), d.limit(), d.remaining(), d.waitMillis(), d.resetMillis(), d.decidedAt(), receipt);
   }
 
   private static List<String> describe(List<Charge> charges) {
     return charges.stream()
-        .map(charge -> charge + " " + charge.key() + " " + charge.quota() + " " + charge.takes())
+        .map(charge -> charge + " " + charge.key() + " " + charge.quota() + " " + charge.kind())
         .toList();
   }
 

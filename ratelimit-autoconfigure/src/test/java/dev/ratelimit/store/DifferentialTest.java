@@ -8,6 +8,11 @@ import dev.ratelimit.algorithm.BuiltInAlgorithm;
 import dev.ratelimit.algorithm.Quota;
 import java.util.ArrayList;
 import java.util.List;
+import java.time.ZoneId;
+import dev.ratelimit.algorithm.Algorithm;
+import dev.ratelimit.algorithm.CalendarWindow;
+import dev.ratelimit.algorithm.CalendarWindow.Period;
+import org.junit.jupiter.params.provider.MethodSource;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
@@ -23,40 +28,50 @@ class DifferentialTest {
 
   private final Comparison stores = new Comparison();
 
+  /** The zones move their clocks at midnight, by half an hour, by one hour and not at all. */
+  static List<Algorithm> algorithms() {
+    List<Algorithm> all = new ArrayList<>(TestStores.BUILT_IN);
+    all.add(new CalendarWindow(Period.DAY, ZoneId.of("America/Santiago")));
+    all.add(new CalendarWindow(Period.WEEK, ZoneId.of("Australia/Lord_Howe")));
+    all.add(new CalendarWindow(Period.MONTH, ZoneId.of("Europe/Berlin")));
+    all.add(new CalendarWindow(Period.YEAR, ZoneId.of("Asia/Kathmandu")));
+    return all;
+  }
+
   @AfterAll
   void close() {
     stores.close();
   }
 
   @ParameterizedTest
-  @EnumSource
-  void anyTrafficGetsTheSameAnswers(BuiltInAlgorithm algorithm) {
+  @MethodSource("algorithms")
+  void anyTrafficGetsTheSameAnswers(Algorithm algorithm) {
     long singleCalls = -stores.singly.calls().get();
     long callsBesideLocalRefusals = -stores.refusingLocally.calls().get();
 
-    forSeeds(algorithm.name().hashCode(), 10, traffic -> anyTraffic(traffic, algorithm, 30, 3));
+    forSeeds(algorithm.toString().hashCode(), 10, traffic -> anyTraffic(traffic, algorithm, 30, 3));
 
     singleCalls += stores.singly.calls().get();
     callsBesideLocalRefusals += stores.refusingLocally.calls().get();
-    assertThat(callsBesideLocalRefusals).isLessThan(singleCalls);
+    assertThat(callsBesideLocalRefusals).isLessThan(singleCalls + (algorithm.holdsInFlight() ? 1 : 0));
   }
 
   @ParameterizedTest
-  @EnumSource
-  void aBatchEqualsTheSameRequestsSentSingly(BuiltInAlgorithm algorithm) {
+  @MethodSource("algorithms")
+  void aBatchEqualsTheSameRequestsSentSingly(Algorithm algorithm) {
     long singleCalls = -stores.singly.calls().get();
     long batchCalls = -stores.batched.calls().get();
 
-    forSeeds(algorithm.name().length(), 1, traffic -> anyTraffic(traffic, algorithm, 4, 100));
+    forSeeds(algorithm.toString().length(), 1, traffic -> anyTraffic(traffic, algorithm, 4, 100));
 
     singleCalls += stores.singly.calls().get();
     batchCalls += stores.batched.calls().get();
     assertThat(batchCalls).isPositive().isLessThan(singleCalls / 4);
   }
 
-  private void anyTraffic(Traffic traffic, BuiltInAlgorithm algorithm, int moments, int perMoment) {
-    long window = traffic.anySize(Quota.MAX_WINDOW_MILLIS);
-    BuiltInAlgorithm other = traffic.anyOf(List.of(BuiltInAlgorithm.values()));
+  private void anyTraffic(Traffic traffic, Algorithm algorithm, int moments, int perMoment) {
+    long window = Traffic.windowOf(algorithm, traffic.anySize(Quota.MAX_WINDOW_MILLIS));
+    Algorithm other = traffic.anyOf(algorithms());
     Charge key = traffic.anyKey("main", algorithm, window);
     Charge companion = traffic.anyKey("other", other, window);
     // Only memory is swept, so an expired key is compared with one that is still there. A clock
@@ -134,12 +149,16 @@ class DifferentialTest {
       if (traffic.oneIn(8)) {
         traffic.acquire(List.of(key.withCost(unit * traffic.anySize(900)).asCheck()));
       }
+      if (moment > 400 && traffic.oneIn(150)) {
+        long left = stores.model.modelOf(key).remaining(key.quota(), stores.now());
+        traffic.acquire(List.of(key.forcing(left + unit * traffic.anySize(20))));
+      }
       long refunds = moment > 500 && traffic.oneIn(150) ? 70 : traffic.oneIn(8) ? 1 : 0;
       for (; refunds > 0; refunds--) {
         traffic.refundAny();
         traffic.advance(traffic.oneIn(20) ? 1 : 0);
       }
-      longest = Math.max(longest, ((Model.Log) stores.model.modelOf(key)).entries());
+      longest = Math.max(longest, stores.model.modelOf(key).entries());
       boolean jumps = moment > 500 && traffic.oneIn(200);
       traffic.advance(jumps ? traffic.upTo(window + 200) - 200 : 1 + traffic.upTo(3));
     }

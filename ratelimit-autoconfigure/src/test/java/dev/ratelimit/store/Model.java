@@ -5,7 +5,12 @@ import static java.math.BigInteger.ZERO;
 
 import dev.ratelimit.algorithm.BuiltInAlgorithm;
 import dev.ratelimit.algorithm.Quota;
+import dev.ratelimit.algorithm.Algorithm;
+import dev.ratelimit.algorithm.CalendarWindow;
 import java.math.BigInteger;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
@@ -17,14 +22,18 @@ import java.util.function.LongPredicate;
  */
 abstract class Model {
 
-  static Model of(BuiltInAlgorithm algorithm) {
-    return switch (algorithm) {
-      case SLIDING_WINDOW -> new Log(true);
-      case SLIDING_WINDOW_LOG -> new Log(false);
-      case SLIDING_WINDOW_COUNTER -> new Windows(true);
-      case FIXED_WINDOW -> new Windows(false);
+  static Model of(Algorithm algorithm) {
+    if (algorithm instanceof CalendarWindow calendar) {
+      return new Calendar(calendar);
+    }
+    return switch ((BuiltInAlgorithm) algorithm) {
+      case SLIDING_WINDOW -> new Overrun(new Log(32, 0));
+      case SLIDING_WINDOW_LOG -> new Overrun(new Log(16_000, 16_000));
+      case SLIDING_WINDOW_COUNTER -> new Overrun(new Windows(true));
+      case FIXED_WINDOW -> new Overrun(new Windows(false));
       case TOKEN_BUCKET -> new Debt();
       case LEAKY_BUCKET -> new Queue();
+      case CONCURRENCY -> new Holders();
     };
   }
 
@@ -34,6 +43,23 @@ abstract class Model {
   abstract long take(Quota quota, long now, long permits);
 
   abstract void refund(Quota quota, long now, long permits, long receipt);
+
+  long force(Quota quota, long now, long permits) {
+    return take(quota, now, permits);
+  }
+
+  void renew(Quota quota, long now, long receipt) {}
+
+  /** How many entries a log has. */
+  int entries() {
+    return 0;
+  }
+
+  /** Two billion, or what the whole windows of a century pay. */
+  private static long mostDebt(Quota quota) {
+    long windows = 100 * Quota.MAX_WINDOW_MILLIS / quota.windowMillis();
+    return times(windows, quota.limit()).min(BigInteger.valueOf(2_000_000_000)).longValueExact();
+  }
 
   boolean fits(Quota quota, long now, long permits) {
     return used(quota, now) + permits <= quota.burst();
@@ -78,22 +104,180 @@ abstract class Model {
     return BigInteger.valueOf(a).multiply(BigInteger.valueOf(b));
   }
 
-  /** Permits by the time that they were taken. */
-  static final class Log extends Model {
-    private final TreeMap<Long, Long> taken = new TreeMap<>();
-    private final boolean bounded;
-    private long latest;
+  /** A window, and beside it what was forced when there was no room. */
+  private static final class Overrun extends Model {
+    private final Model window;
+    private long owed;
+    private long due;
+    private long instalment;
 
-    Log(boolean bounded) {
-      this.bounded = bounded;
+    Overrun(Model window) {
+      this.window = window;
     }
 
+    @Override
+    int entries() {
+      return window.entries();
+    }
+
+    private long payments(Quota quota, long now) {
+      return owed == 0 ? 0 : least(made -> due + made * quota.windowMillis() > now);
+    }
+
+    private long owedAt(Quota quota, long now) {
+      BigInteger paid = times(payments(quota, now), Math.max(instalment, quota.limit()));
+      return BigInteger.valueOf(owed).subtract(paid).max(ZERO).longValueExact();
+    }
+
+    private void pay(Quota quota, long now) {
+      long left = owedAt(quota, now);
+      due = left == 0 ? 0 : due + payments(quota, now) * quota.windowMillis();
+      owed = left;
+      instalment = Math.max(instalment, quota.limit());
+    }
+
+    @Override
+    long used(Quota quota, long now) {
+      return window.used(quota, now) + owedAt(quota, now);
+    }
+
+    @Override
+    long take(Quota quota, long now, long permits) {
+      pay(quota, now);
+      return window.take(quota, now, permits);
+    }
+
+    @Override
+    long force(Quota quota, long now, long permits) {
+      pay(quota, now);
+      long over = Math.max(0, permits - remaining(quota, now));
+      long receipt = over < permits ? window.take(quota, now, permits - over) : 0;
+      if (over > 0) {
+        boolean instalmentGrows = owed < quota.limit();
+        owed = Math.min(mostDebt(quota), owed + over);
+        instalment = quota.limit();
+        if (instalmentGrows) {
+          long roomAt = now + window.retryAfter(quota, now, Math.min(owed, instalment));
+          due = Math.max(due, roomAt + quota.windowMillis());
+        }
+      }
+      return receipt;
+    }
+
+    @Override
+    void refund(Quota quota, long now, long permits, long receipt) {
+      pay(quota, now);
+      long room = window.remaining(quota, now);
+      window.refund(quota, now, permits, receipt);
+      long moved = Math.min(owed, window.remaining(quota, now) - room);
+      if (moved > 0) {
+        window.take(quota, now, moved);
+        owed -= moved;
+      }
+    }
+  }
+
+  /** Permits by their admission, which is numbered. */
+  private static final class Holders extends Model {
+    private record Holder(long permits, long lapsesAt) {}
+
+    private static final AtomicLong ADMISSIONS = new AtomicLong();
+
+    private final Map<Long, Holder> holders = new HashMap<>();
+
+    @Override
+    long used(Quota quota, long now) {
+      return holders.values().stream()
+          .filter(holder -> holder.lapsesAt() > now)
+          .mapToLong(Holder::permits)
+          .sum();
+    }
+
+    /** Forgets those that have lapsed, and gives a time before which none of the others does. */
+    private long nextLapse(Quota quota, long now) {
+      holders.values().removeIf(holder -> holder.lapsesAt() <= now);
+      return holders.values().stream()
+          .mapToLong(Holder::lapsesAt)
+          .reduce(now + quota.windowMillis(), Math::max);
+    }
+
+    @Override
+    long take(Quota quota, long now, long permits) {
+      long receipt = ADMISSIONS.incrementAndGet();
+      holders.put(receipt, new Holder(Math.min(permits, Quota.MAX_PERMITS), nextLapse(quota, now)));
+      return receipt;
+    }
+
+    @Override
+    void refund(Quota quota, long now, long permits, long receipt) {
+      nextLapse(quota, now);
+      holders.remove(receipt);
+    }
+
+    @Override
+    void renew(Quota quota, long now, long receipt) {
+      long lapsesAt = nextLapse(quota, now);
+      holders.computeIfPresent(receipt, (same, holder) -> new Holder(holder.permits(), lapsesAt));
+    }
+  }
+
+  /** Permits by the number of their period, as a wall calendar in the zone shows it. */
+  private static final class Calendar extends Model {
+    private final Map<Long, Long> counts = new HashMap<>();
+    private final CalendarWindow calendar;
+    private long latest = Long.MIN_VALUE;
+
+    Calendar(CalendarWindow calendar) {
+      this.calendar = calendar;
+    }
+
+    private long periodAt(long time) {
+      LocalDate date = Instant.ofEpochMilli(time).atZone(calendar.zone()).toLocalDate();
+      return switch (calendar.period()) {
+        case DAY -> date.toEpochDay();
+        case WEEK -> date.toEpochDay() - date.getDayOfWeek().getValue();
+        case MONTH -> 12L * date.getYear() + date.getMonthValue();
+        case YEAR -> date.getYear();
+      };
+    }
+
+    @Override
+    long used(Quota quota, long now) {
+      return counts.getOrDefault(Math.max(latest, periodAt(now)), 0L);
+    }
+
+    @Override
+    long take(Quota quota, long now, long permits) {
+      latest = Math.max(latest, periodAt(now));
+      counts.put(latest, Math.min(2 * Quota.MAX_CALENDAR_PERMITS, used(quota, now) + permits));
+      return least(time -> periodAt(time) > latest);
+    }
+
+    @Override
+    void refund(Quota quota, long now, long permits, long receipt) {
+      counts.computeIfPresent(periodAt(receipt - 1), (same, count) -> Math.max(0, count - permits));
+    }
+  }
+
+  /** Permits by the time that they were taken. */
+  private static final class Log extends Model {
+    private final TreeMap<Long, Long> taken = new TreeMap<>();
+    private final int slices;
+    private final int exactEntries;
+    private long latest;
+
+    Log(int slices, int exactEntries) {
+      this.slices = slices;
+      this.exactEntries = exactEntries;
+    }
+
+    @Override
     int entries() {
       return taken.size();
     }
 
     private long slice(Quota quota) {
-      return bounded ? (long) Math.ceil(quota.windowMillis() / 32.0) : 1;
+      return (long) Math.ceil(quota.windowMillis() / (double) slices);
     }
 
     @Override
@@ -109,7 +293,7 @@ abstract class Model {
     long take(Quota quota, long now, long permits) {
       long time = Math.max(now, latest);
       taken.keySet().removeIf(then -> then + quota.windowMillis() <= time);
-      boolean shares = quota.limit() > 32 && time / slice(quota) == latest / slice(quota);
+      boolean shares = quota.limit() > slices && entries() >= exactEntries && time / slice(quota) == latest / slice(quota);
       long carried = shares && taken.containsKey(latest) ? taken.remove(latest) : 0;
       taken.merge(time, carried + permits, Long::sum);
       latest = time;
@@ -191,6 +375,12 @@ abstract class Model {
     long take(Quota quota, long now, long permits) {
       add(quota, now, permits);
       return now + resetAfter(quota, now);
+    }
+
+    @Override
+    long force(Quota quota, long now, long permits) {
+      long most = Math.max(quota.burst(), mostDebt(quota));
+      return take(quota, now, Math.min(permits, most - used(quota, now)));
     }
 
     boolean refundable(Quota quota, long receipt) {

@@ -3,7 +3,6 @@ package dev.ratelimit.store;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Decision.Status;
 import dev.ratelimit.RateLimitClock;
-import dev.ratelimit.algorithm.BuiltInAlgorithm;
 import dev.ratelimit.algorithm.Quota;
 import java.util.HashMap;
 import java.util.List;
@@ -26,15 +25,15 @@ final class ModelStore implements RateLimitStore {
 
   Model modelOf(Charge charge) {
     return models.computeIfAbsent(
-        nameOf(charge), name -> Model.of((BuiltInAlgorithm) charge.keyspace().algorithm()));
+        nameOf(charge), name -> Model.of(charge.keyspace().algorithm()));
   }
 
   private Status statusOf(Charge charge) {
     Quota quota = charge.quota();
-    if (quota.limit() == 0 || charge.cost() > quota.burst()) {
+    if (quota.limit() == 0 || (charge.cost() > quota.burst() && !charge.forces())) {
       return Status.NEVER_FITS;
     }
-    return charge.cost() == 0 || modelOf(charge).fits(quota, clock.millis(), charge.cost())
+    return charge.cost() == 0 || charge.forces() || modelOf(charge).fits(quota, clock.millis(), charge.cost())
         ? Status.ALLOWED
         : Status.REFUSED;
   }
@@ -56,9 +55,12 @@ final class ModelStore implements RateLimitStore {
         switch (status) {
           case NEVER_FITS -> quota.windowMillis();
           case REFUSED -> model.retryAfter(quota, now, cost);
-          default -> cost == 0 ? 0 : model.delay(quota, now);
+          default -> cost == 0 || charge.forces() ? 0 : model.delay(quota, now);
         };
-    long receipt = allFit && charge.takes() && cost > 0 ? model.take(quota, now, cost) : 0;
+    long receipt = 0;
+    if (allFit && charge.takes() && cost > 0) {
+      receipt = charge.forces() ? model.force(quota, now, cost) : model.take(quota, now, cost);
+    }
     return new Decision(
         status,
         quota.limit(),
@@ -69,12 +71,20 @@ final class ModelStore implements RateLimitStore {
         receipt);
   }
 
-  /** A key that a refund leaves with nothing in use is forgotten. */
   @Override
   public CompletableFuture<?> refund(Charge charge, long receipt) {
-    Model model = modelOf(charge);
-    model.refund(charge.quota(), clock.millis(), charge.cost(), receipt);
-    return model.used(charge.quota(), clock.millis()) == 0
+    modelOf(charge).refund(charge.quota(), clock.millis(), charge.cost(), receipt);
+    return forgetIfUnused(charge);
+  }
+
+  @Override
+  public CompletableFuture<?> renew(Charge charge, long receipt) {
+    modelOf(charge).renew(charge.quota(), clock.millis(), receipt);
+    return forgetIfUnused(charge);
+  }
+
+  private CompletableFuture<?> forgetIfUnused(Charge charge) {
+    return modelOf(charge).used(charge.quota(), clock.millis()) == 0
         ? reset(charge)
         : CompletableFuture.completedFuture(null);
   }

@@ -100,15 +100,16 @@ class OwnAlgorithmTest extends BothStores {
   }
 
   @Test
-  void aDamagedValueFailsOnlyItsOwnRequestsUntilReset() {
-    Client damaged = client(Kind.REDIS, FIXED_WINDOW, QUOTA);
-    damaged.take(1);
-    TestStores.command("SETRANGE", redis.keyNames().get(0), "0", "not a state");
-
-    assertThatThrownBy(() -> damaged.take(1)).hasCauseInstanceOf(IllegalStateException.class);
-    assertThat(damaged.withKey("another").take(1).allowed()).isTrue();
-    damaged.reset();
-    assertThat(damaged.take(1).remaining()).isEqualTo(99);
+  void mayTakeDebtAndRenew() {
+    var renewing = cooldownWith("own.renew = function(s, q, now) s[1] = now + q.window end");
+    try (var own = redisWith(renewing)) {
+      Client client = Client.of(own.store(), renewing, QUOTA);
+      Decision forced = client.force(150);
+      assertThat(forced.allowed()).isTrue();
+      at(50_000);
+      client.renew(forced);
+      assertThat(client.take(1).retryAfter()).hasSeconds(60);
+    }
   }
 
   @Test

@@ -2,9 +2,10 @@ package dev.ratelimit.store;
 
 import static dev.ratelimit.store.Client.quota;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.ratelimit.Decision;
-import dev.ratelimit.algorithm.BuiltInAlgorithm;
+import dev.ratelimit.algorithm.Quota;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.time.Duration;
@@ -27,7 +28,7 @@ class StoreContractTest extends BothStores {
     return Stream.of(Kind.values())
         .flatMap(
             kind ->
-                Stream.of(BuiltInAlgorithm.values())
+                DifferentialTest.algorithms().stream()
                     .map(
                         each ->
                             Named.of(each + " " + kind, client(kind, each, quota(10, MINUTE)))));
@@ -35,6 +36,10 @@ class StoreContractTest extends BothStores {
 
   private static Client twinOf(Client client) {
     return client.withKey(client.key() + "'s twin");
+  }
+
+  private static boolean isInFlight(Client client) {
+    return client.keyspace().algorithm().holdsInFlight();
   }
 
   /** Uses up the limit at uneven times. */
@@ -49,7 +54,10 @@ class StoreContractTest extends BothStores {
   /** Both keys get the same answers over the next two windows. */
   private void assertAlike(Client client, Client twin) {
     for (int step = 0; step < 14; step++) {
-      assertThat(client.take(1 + step % 4)).isEqualTo(twin.take(1 + step % 4));
+      assertThat(client.take(1 + step % 4))
+          .usingRecursiveComparison()
+          .ignoringFields(isInFlight(client) ? "receipt" : "")
+          .isEqualTo(twin.take(1 + step % 4));
       advance(9_001);
     }
   }
@@ -126,9 +134,9 @@ class StoreContractTest extends BothStores {
   }
 
   @Everywhere
-  void aPartOfAChargeCanBeRefunded(Client client) {
+  void aPartOfAChargeCanBeRefundedUnlessItIsInFlight(Client client) {
     client.refund(2, client.take(7));
-    twinOf(client).take(5);
+    twinOf(client).take(isInFlight(client) ? 0 : 5);
     assertAlike(client, twinOf(client));
   }
 
@@ -235,5 +243,67 @@ class StoreContractTest extends BothStores {
     assertThat(client.withLimit(3).takeAll()).isZero();
     assertThat(client.withLimit(5).takeAll()).isEqualTo(1);
     assertThat(client.withLimit(20).takeAll()).isEqualTo(15);
+  }
+
+  @Everywhere
+  void aForcedChargeThatFitsIsAnOrdinaryOne(Client client) {
+    assertThat(client.store().forces()).isTrue();
+    client.take(3);
+    assertThat(client.force(4).remaining()).isEqualTo(3);
+    twinOf(client).take(3);
+    twinOf(client).take(4);
+    assertAlike(client, twinOf(client));
+  }
+
+  @Everywhere
+  void anOverrunIsAdmittedAndThenRefusesUntilThePromisedTime(Client client) {
+    for (long overrun : new long[] {1, 9, 10, 35, 1000}) {
+      exhaust(client);
+      Decision forced = client.force(overrun);
+      assertThat(forced.allowed()).isTrue();
+      assertThat(forced.delay()).isZero();
+      assertThat(forced.remaining()).isZero();
+
+      advance(client.take(2).retryAfter().toMillis() - 1);
+      assertThat(client.take(2).retryAfter()).hasMillis(1);
+      advance(1);
+      assertThat(client.check(2).allowed()).isTrue();
+      advance(forced.decidedAt() + forced.resetMillis() - clock.millis());
+      assertThat(client.remaining()).isEqualTo(10);
+      client.reset();
+    }
+  }
+
+  @Everywhere
+  void hugeForcedCostsNeverWrapAround(Client client) {
+    for (Client each : List.of(client, twinOf(client).withLimit(Quota.MAX_PERMITS))) {
+      long reset = 0;
+      for (long cost : new long[] {Quota.MAX_PERMITS, Long.MAX_VALUE}) {
+        for (int i = 0; i < 12; i++) {
+          assertThat(each.force(cost).allowed()).isTrue();
+          Decision refusal = each.take(1);
+          assertThat(refusal.status()).isEqualTo(Decision.Status.REFUSED);
+          assertThat(refusal.resetMillis()).isBetween(reset, 101 * Quota.MAX_WINDOW_MILLIS);
+          reset = refusal.resetMillis();
+        }
+      }
+    }
+  }
+
+  @Everywhere
+  void aForcedChargeIsNotTakenBesideARefusal(Client client) {
+    Client tight = twinOf(client).withLimit(1);
+    tight.take(1);
+    assertThat(client.store().acquire(List.of(client.charge(0).forcing(50), tight.charge(1))).join())
+        .extracting(Decision::allowed)
+        .containsExactly(true, false);
+    assertThat(client.remaining()).isEqualTo(10);
+  }
+
+  @Everywhere
+  void aLimitAboveTheAlgorithmsLargestCannotBeCharged(Client client) {
+    long largest = client.keyspace().algorithm().maxLimit();
+    assertThat(client.withLimit(largest).take(largest - 1).remaining()).isOne();
+    assertThatIllegalArgumentException().isThrownBy(() -> client.withLimit(largest + 1).charge(1));
   }
 }

@@ -12,6 +12,8 @@ import dev.ratelimit.internal.Names;
 import dev.ratelimit.test.SettableClock;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneId;
+import dev.ratelimit.algorithm.CalendarWindow;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterAll;
@@ -100,6 +102,51 @@ class StoredFormatTest {
     assertThat(read.resetMillis()).isEqualTo(reset);
   }
 
+  /** At 10 a minute, 25 forced at the start. */
+  @ParameterizedTest
+  @CsvSource(
+      textBlock =
+          """
+          SLIDING_WINDOW,         01a3185c5000 0000000a       b464656274 00000000000f 01a3185e24c0 0000000a, 180000
+          SLIDING_WINDOW_LOG,     01a3185c5000 0000000a       b464656274 00000000000f 01a3185e24c0 0000000a, 180000
+          SLIDING_WINDOW_COUNTER, 93 cf000001a3185d3a60 0a 00 b464656274 00000000000f 01a3185ef7b1 0000000a, 234001
+          FIXED_WINDOW,           92 cf000001a3185d3a60 0a    b464656274 00000000000f 01a3185e24c0 0000000a, 180000
+          TOKEN_BUCKET,           01a3185c5000 0000000a 0019,                                                150000
+          """)
+  void aDebtIsWrittenAndRead(BuiltInAlgorithm algorithm, String hex, long reset) {
+    Client alice = alice(algorithm, 10);
+    alice.force(25);
+    String key = redis.keyNames().get(0);
+    assertThat(get(key)).isEqualTo(hex.replace(" ", ""));
+
+    alice.reset();
+    set(key, hex);
+    assertThat(alice.check(1).resetMillis()).isEqualTo(reset);
+  }
+
+  @Test
+  void aCalendarQuotaIsTheEndOfItsPeriodAndItsCount() {
+    var month = new CalendarWindow(CalendarWindow.Period.MONTH, ZoneId.of("Europe/Berlin"));
+    var keyspace = Keyspace.of("api", month.name(), month, month.nominalMillis());
+    var quota = Quota.of(Quota.MAX_CALENDAR_PERMITS, month.nominalMillis());
+    new Client(redis.store(), keyspace, "alice", quota).take(Quota.MAX_CALENDAR_PERMITS - 1);
+
+    assertThat(keyspace.id()).isEqualTo("api:month@Europe/Berlin:2592000000");
+    assertThat(get(redis.keyNames().get(0))).isEqualTo("01a36dfa0980" + "038d7ea4c67fff");
+  }
+
+  @Test
+  void permitsInFlightAreASortedSet() {
+    Client alice = alice(BuiltInAlgorithm.CONCURRENCY, 10);
+    long light = alice.take(1).receipt();
+    clock.advance(Duration.ofSeconds(1));
+    long heavy = alice.take(3).receipt();
+
+    assertThat(command("ZRANGE", redis.keyNames().get(0), "0", "-1", "WITHSCORES"))
+        .containsExactly(
+            "+", "-2", heavy + "+", "-2", "" + light, "1800000060000", "" + heavy, "1800000061000");
+  }
+
   @Test
   void aLogsTotalWraps() {
     set("shop:1LtNO6t{9_n6hKBxND29}", "fffffffe 01a3185c5000 00000001");
@@ -122,7 +169,7 @@ class StoredFormatTest {
   }
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "CONCURRENCY")
   void aKeyWithOneRequestTakesAtMost92Bytes(BuiltInAlgorithm algorithm) {
     alice(algorithm, 1000).take(1);
     long bytes = Long.parseLong(command("MEMORY", "USAGE", redis.keyNames().get(0)).get(0));

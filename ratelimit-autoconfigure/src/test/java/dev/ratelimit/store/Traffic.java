@@ -1,7 +1,8 @@
 package dev.ratelimit.store;
 
 import dev.ratelimit.Decision;
-import dev.ratelimit.algorithm.BuiltInAlgorithm;
+import dev.ratelimit.algorithm.Algorithm;
+import dev.ratelimit.algorithm.CalendarWindow;
 import dev.ratelimit.algorithm.Quota;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,11 +17,17 @@ final class Traffic {
   private final Comparison stores;
   private final SplittableRandom random;
   private final List<Admission> refundable = new ArrayList<>();
+
+  /** Admitted in the batch that is still open, so no caller could know their random receipts. */
+  private final List<Admission> justInFlight = new ArrayList<>();
+
+  private final boolean forces;
   private final String run = UUID.randomUUID().toString();
 
   Traffic(Comparison stores, long seed) {
     this.stores = stores;
     random = new SplittableRandom(seed);
+    forces = seed % 3 != 0;
     stores.moveTo(oneIn(8) ? 0 : 1_800_000_000_000L + upTo(Quota.MAX_WINDOW_MILLIS));
   }
 
@@ -46,26 +53,30 @@ final class Traffic {
   }
 
   /** A key of a new rule. */
-  Charge key(String rule, BuiltInAlgorithm algorithm, Quota quota) {
-    var keyspace = Keyspace.of(rule, algorithm.name(), algorithm, quota.windowMillis());
+  Charge key(String rule, Algorithm algorithm, Quota quota) {
+    var keyspace = Keyspace.of(rule, algorithm.toString(), algorithm, quota.windowMillis());
     return new Charge(keyspace, run, quota, 1, true);
   }
 
-  Charge anyKey(String rule, BuiltInAlgorithm algorithm, long window) {
-    long limit = anySize(oneIn(2) ? 70 : Quota.MAX_PERMITS);
-    return key(rule, algorithm, quota(algorithm, limit, window));
+  Charge anyKey(String rule, Algorithm algorithm, long window) {
+    long limit = anySize(oneIn(2) ? 70 : algorithm.maxLimit());
+    return key(rule, algorithm, quota(algorithm, limit, windowOf(algorithm, window)));
+  }
+
+  static long windowOf(Algorithm algorithm, long wanted) {
+    return algorithm instanceof CalendarWindow calendar ? calendar.nominalMillis() : wanted;
   }
 
   /** The same key under a limit that is near the old one, far from it, or 0. */
   Charge withOtherLimit(Charge key) {
-    long near = Math.min(Quota.MAX_PERMITS, 1 + upTo(2 * key.quota().limit() + 1));
-    long limit = oneIn(12) ? 0 : oneIn(4) ? anySize(Quota.MAX_PERMITS) : near;
-    var algorithm = (BuiltInAlgorithm) key.keyspace().algorithm();
+    Algorithm algorithm = key.keyspace().algorithm();
+    long near = Math.min(algorithm.maxLimit(), 1 + upTo(2 * key.quota().limit() + 1));
+    long limit = oneIn(12) ? 0 : oneIn(4) ? anySize(algorithm.maxLimit()) : near;
     Quota quota = quota(algorithm, limit, key.quota().windowMillis());
     return new Charge(key.keyspace(), key.key(), quota, 1, true);
   }
 
-  private Quota quota(BuiltInAlgorithm algorithm, long limit, long window) {
+  private Quota quota(Algorithm algorithm, long limit, long window) {
     long mostBurst = Math.min(Quota.MAX_PERMITS, Math.max(1, 99 * limit));
     long burst = algorithm.hasBurst() && oneIn(2) ? anySize(mostBurst) : limit;
     long maxWait = oneIn(6) ? 0 : oneIn(3) ? anySize(Quota.MAX_WINDOW_MILLIS) : upTo(window);
@@ -84,6 +95,10 @@ final class Traffic {
           case 4, 5, 6, 7 -> 1 + upTo(burst / 6);
           default -> 1;
         };
+    if (forces && oneIn(6)) {
+      long most = oneIn(8) ? Quota.MAX_CALENDAR_PERMITS : 3 * burst + 1;
+      return key.forcing(oneIn(2) ? cost : anySize(most));
+    }
     return oneIn(10) ? key.withCost(cost).asCheck() : key.withCost(cost);
   }
 
@@ -91,15 +106,19 @@ final class Traffic {
     List<Decision> decisions = stores.acquire(charges);
     if (decisions.stream().allMatch(Decision::allowed)) {
       for (int i = 0; i < charges.size(); i++) {
-        if (charges.get(i).takes() && charges.get(i).cost() > 0) {
-          refundable.add(new Admission(charges.get(i), decisions.get(i).receipt()));
+        Charge charge = charges.get(i);
+        var admission = new Admission(charge, decisions.get(i).receipt());
+        if (charge.mayWrite() && charge.keyspace().algorithm().holdsInFlight()) {
+          justInFlight.add(admission);
+        } else if (charge.mayWrite() && !charge.forces()) {
+          refundable.add(admission);
         }
       }
     }
     return decisions;
   }
 
-  /** Gives back all or part of an earlier charge, most often a recent one. */
+  /** Gives back all or part of an earlier charge, most often a recent one. Permits in flight are also renewed, and released again. */
   void refundAny() {
     if (refundable.isEmpty()) {
       return;
@@ -107,6 +126,13 @@ final class Traffic {
     int index = refundable.size() - (int) anySize(refundable.size());
     Admission admission = refundable.remove(index);
     Charge charge = admission.charge();
+    if (charge.keyspace().algorithm().holdsInFlight() && !oneIn(3)) {
+      refundable.add(index, admission);
+      if (oneIn(2)) {
+        stores.renew(charge, admission.receipt());
+        return;
+      }
+    }
     long part = oneIn(3) ? 1 + upTo(charge.cost() - 1) : charge.cost();
     stores.refund(charge.withCost(part), admission.receipt());
     if (part < charge.cost()) {
@@ -133,6 +159,8 @@ final class Traffic {
   void advance(long millis) {
     if (millis != 0) {
       stores.moveTo(Math.max(0, stores.now() + millis));
+      refundable.addAll(justInFlight);
+      justInFlight.clear();
     }
   }
 }

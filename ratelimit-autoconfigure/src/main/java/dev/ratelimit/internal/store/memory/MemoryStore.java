@@ -131,6 +131,16 @@ public final class MemoryStore implements RateLimitStore, AutoCloseable {
   }
 
   @Override
+  public boolean forces() {
+    return true;
+  }
+
+  @Override
+  public boolean renews() {
+    return true;
+  }
+
+  @Override
   public CompletableFuture<?> renew(Charge charge, long receipt) {
     return amend(charge, usage -> Accounting.renew(charge, usage, clock.millis(), receipt));
   }

@@ -1,8 +1,7 @@
 package dev.ratelimit.internal.store.redis;
 
 import dev.ratelimit.Decision;
-import dev.ratelimit.algorithm.Algorithm;
-import dev.ratelimit.algorithm.Quota;
+import dev.ratelimit.internal.ThrottledLog;
 import dev.ratelimit.internal.Digests;
 import dev.ratelimit.internal.store.guard.Request;
 import dev.ratelimit.store.Charge;
@@ -27,7 +26,8 @@ import java.util.Map;
  *
  * <p>The reply: Redis's time and the time decided at (or -1 if too late); for each charge its delay
  * (or minus its wait, if refused), remaining, reset (or -1 if it failed), and the receipt of an
- * admission or how long a refusal stays as it is; and last the text of any error.
+ * admission or how long a refusal stays as it is; and after any trouble, the keys (#) that were
+ * repaired, a zero (#) and the text of any error.
  */
 final class Call {
 
@@ -43,27 +43,9 @@ final class Call {
   private static final int HEAD_BYTES = 3 * Double.BYTES + 2 * Short.BYTES;
   private static final int REPLY_FIELDS = 4;
 
+  private static final ThrottledLog LOG = new ThrottledLog(RedisStore.class);
+
   private record Key(String keyspace, String client) {}
-
-  /** All of a charge but its key, which most charges of a batch share. */
-  private record Terms(Algorithm algorithm, int operation, Quota quota, long cost, long receipt) {
-    static final int BYTES = 2 * Short.BYTES + 6 * Double.BYTES;
-
-    static Terms of(Request request, Charge charge) {
-      return new Terms(
-          charge.keyspace().algorithm(),
-          ScriptOperation.of(request, charge).code,
-          charge.quota(),
-          charge.cost(),
-          request.receipt);
-    }
-
-    void write(ByteBuffer out, Script script) {
-      out.putShort((short) script.numberOf(algorithm)).putShort((short) operation);
-      put(out, quota.limit(), quota.windowMillis(), quota.burst(), quota.maxWaitMillis());
-      put(out, cost, receipt);
-    }
-  }
 
   final byte[][] keys;
   final byte[] argument;
@@ -101,12 +83,22 @@ final class Call {
       }
     }
     keys = Arrays.copyOf(found, keyNumbers.size());
-    argument = new byte[HEAD_BYTES + Terms.BYTES * termsNumbers.size() + charges.capacity()];
+    int bytes = HEAD_BYTES + charges.capacity();
+    for (Terms terms : termsNumbers.keySet()) {
+      bytes += terms.bytes();
+    }
+    argument = new byte[bytes];
     ByteBuffer out = littleEndian(argument);
     put(out, notAfter, now, minTtl);
     out.putShort((short) termsNumbers.size()).putShort((short) count);
-    termsNumbers.keySet().forEach(each -> each.write(out, script));
+    long roughTime = roughTime(notAfter, now);
+    termsNumbers.keySet().forEach(each -> each.write(out, script, roughTime));
     out.put(charges.flip());
+  }
+
+  /** The best guess at the time that the script will decide at, however wrong this clock is. */
+  private static long roughTime(long notAfter, long now) {
+    return now >= 0 ? now : notAfter < Long.MAX_VALUE ? notAfter : System.currentTimeMillis();
   }
 
   /** Lua counts from 1. */
@@ -115,7 +107,7 @@ final class Call {
     return known != null ? known : numbers.size();
   }
 
-  private static void put(ByteBuffer out, long... numbers) {
+  static void put(ByteBuffer out, long... numbers) {
     for (long number : numbers) {
       out.putDouble((double) number);
     }
@@ -141,6 +133,7 @@ final class Call {
   void answer(byte[] reply) {
     DoubleBuffer in = doubles(reply);
     long now = (long) in.get(1);
+    String error = readTrouble(reply);
     int at = 2;
     for (Request request : requests) {
       var decisions = new Decision[request.charges.size()];
@@ -164,19 +157,31 @@ final class Call {
                 now,
                 delay >= 0 ? last : 0);
         if (delay < 0) {
-          request.refusalIsSteadyFor(i, last);
+          request.refusalIsSteadyFor(i, charge.keyspace().algorithm().holdsInFlight() ? 0 : last);
         }
       }
       if (failed) {
-        request.fail(new IllegalStateException(errorText(reply)));
+        request.fail(new IllegalStateException(error));
       } else {
         request.answer(Arrays.asList(decisions));
       }
     }
   }
 
-  private String errorText(byte[] reply) {
+  /** Logs the keys that were repaired, and returns the text of any error. */
+  private String readTrouble(byte[] reply) {
     int start = Double.BYTES * (2 + REPLY_FIELDS * chargeCount);
-    return new String(reply, start, reply.length - start, StandardCharsets.UTF_8);
+    if (start == reply.length) {
+      return "";
+    }
+    ByteBuffer in = littleEndian(reply).position(start);
+    for (int key = in.getShort(); key != 0; key = in.getShort()) {
+      LOG.warn(
+          "The Redis key "
+              + new String(keys[key - 1], StandardCharsets.UTF_8)
+              + " held a damaged value and starts afresh. Does another program write under"
+              + " ratelimit.redis.key-prefix?");
+    }
+    return StandardCharsets.UTF_8.decode(in).toString();
   }
 }

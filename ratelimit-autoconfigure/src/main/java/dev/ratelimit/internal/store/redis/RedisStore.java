@@ -126,6 +126,16 @@ public final class RedisStore implements SharedStore {
   }
 
   @Override
+  public boolean forces() {
+    return true;
+  }
+
+  @Override
+  public boolean renews() {
+    return true;
+  }
+
+  @Override
   public void clear() {
     Shards.deleteAll(factory, names.pattern());
   }

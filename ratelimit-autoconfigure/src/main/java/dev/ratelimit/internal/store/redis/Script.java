@@ -7,10 +7,17 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.time.ZoneOffset;
+import java.util.stream.Stream;
+import dev.ratelimit.algorithm.CalendarWindow;
 import org.springframework.data.redis.core.script.DigestUtils;
 
 /** The one Lua script: {@code decide.lua} with the twin of every algorithm inside it. */
 final class Script {
+
+  /** One twin serves every period and zone, and rules may name those at any time. */
+  private static final Algorithm ANY_CALENDAR =
+      new CalendarWindow(CalendarWindow.Period.DAY, ZoneOffset.UTC);
 
   private final Map<Algorithm, Integer> numbers = new HashMap<>();
   private final String source;
@@ -18,9 +25,9 @@ final class Script {
 
   Script(Collection<Algorithm> algorithms) {
     var twins = new StringBuilder();
-    for (Algorithm algorithm : algorithms) {
+    for (Algorithm algorithm : Stream.concat(algorithms.stream(), Stream.of(ANY_CALENDAR)).toList()) {
       String lua = algorithm.lua();
-      if (lua != null && numbers.putIfAbsent(algorithm, numbers.size() + 1) == null) {
+      if (lua != null && numbers.putIfAbsent(twinOf(algorithm), numbers.size() + 1) == null) {
         twins.append("if number == ").append(numberOf(algorithm)).append(" then\n");
         twins.append(lua).append("\nend\n");
       }
@@ -29,12 +36,17 @@ final class Script {
         LuaFiles.read(Script.class, "decide")
             .replace("--[[HELPERS]]", LuaFiles.read(Script.class, "helpers"))
             .replace("--[[STEPWISE]]", LuaFiles.read(Script.class, "stepwise"))
+            .replace("--[[RECOVER]]", LuaFiles.read(Script.class, "recover"))
             .replace("--[[TWINS]]", twins);
     sha1 = DigestUtils.sha1DigestAsHex(source);
   }
 
+  private static Algorithm twinOf(Algorithm algorithm) {
+    return algorithm instanceof CalendarWindow ? ANY_CALENDAR : algorithm;
+  }
+
   int numberOf(Algorithm algorithm) {
-    return Objects.requireNonNull(numbers.get(algorithm), "The algorithm has no Lua");
+    return Objects.requireNonNull(numbers.get(twinOf(algorithm)), "The algorithm has no Lua");
   }
 
   byte[] source() {

@@ -10,7 +10,9 @@ enum ScriptOperation {
   NEVER_FITS(3),
   REFUND(4),
   RESET(5),
-  PROBE(6);
+  PROBE(6),
+  FORCE(7),
+  RENEW(8);
 
   final int code;
 
@@ -20,11 +22,18 @@ enum ScriptOperation {
 
   static ScriptOperation of(Request request, Charge charge) {
     return switch (request.operation) {
-      case ACQUIRE -> charge.mayWrite() ? TAKE : charge.neverFits() ? NEVER_FITS : CHECK;
+      case ACQUIRE -> toAcquire(charge);
       case REFUND -> REFUND;
       case RESET -> RESET;
       case PROBE -> PROBE;
-      case RENEW -> throw new UnsupportedOperationException("renew");
+      case RENEW -> RENEW;
     };
+  }
+
+  private static ScriptOperation toAcquire(Charge charge) {
+    if (charge.mayWrite()) {
+      return charge.forces() ? FORCE : TAKE;
+    }
+    return charge.neverFits() ? NEVER_FITS : CHECK;
   }
 }

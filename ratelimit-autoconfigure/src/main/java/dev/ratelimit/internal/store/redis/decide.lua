@@ -2,12 +2,14 @@
 -- Call.java describes the argument and the reply.
 --
 -- Redis runs all of this anew for each call, so every table, closure and step here costs time. Hence
--- an algorithm is a table with one function, `step(s, q, now, permits, takes, receipt)`. The state `s`
+-- an algorithm is a table with one function, `step(s, q, now, permits, action, receipt)`. The state `s`
 -- is the stored string (or false), unless the table also has `decode` and `encode`. It returns:
 --
---   if it `takes` and they fit   permits available, time until recovery, delay, new state, receipt
---   with a `receipt`             the state after that refund
---   otherwise                    permits available, time until `permits` fit, delay
+--   to 'take' permits that fit, or 'force'   permits available, time until recovery, delay, new state, receipt
+--   with a `receipt`                         the state after that refund, or after a 'renew'
+--   otherwise                                permits available, time until `permits` fit, delay
+--
+-- An algorithm that works `in_place` reads and writes its key itself, and is given only its expiry.
 local call, pack_bytes, unpack_bytes = redis.call, struct.pack, struct.unpack
 
 local function build_twin(number)
@@ -46,29 +48,36 @@ for i = 1, terms_count do
   end
   start, terms[i] = after, { limit = limit, window = window, burst = burst, max_wait = max_wait,
     algorithm = algorithm, operation = operation, cost = cost, receipt = receipt }
+  if algorithm.takes_boundaries then
+    local boundaries = { unpack_bytes('<dddddd', argument, start) }
+    start, terms[i].boundaries = table.remove(boundaries), boundaries
+  end
 end
 
+-- MGET gives false for a key of another type too. So such a key is written with NX, which tells.
 local states = reads_whole and call('MGET', unpack(keys)) or {}
 
 -- A shortcut: a lone charge that fits needs none of the bookkeeping below.
 local q = terms[1]
 if count == 1 and q.operation == 1 and not q.algorithm.decode then
-  local ok, available, ttl, delay, taken, receipt = pcall(q.algorithm.step, states[1], q, now, q.cost, true)
+  local ok, available, ttl, delay, taken, receipt = pcall(q.algorithm.step, states[1], q, now, q.cost, 'take')
   if ok and taken then
-    call('SET', keys[1], taken, 'PX', string.format('%d', ttl > min_ttl and ttl or min_ttl))
-    return pack_bytes('<dddddd', redis_now, now, delay, available - q.cost, ttl, receipt)
+    local ttl_text = string.format('%d', ttl > min_ttl and ttl or min_ttl)
+    if states[1] and call('SET', keys[1], taken, 'PX', ttl_text) or call('SET', keys[1], taken, 'PX', ttl_text, 'NX') then
+      return pack_bytes('<dddddd', redis_now, now, delay, available - q.cost, ttl, receipt)
+    end
   end
 end
 
 -- Unpacking what is not there makes an empty array that need not grow step by step.
 local reply = { pack_bytes('<dd', redis_now, now), unpack(keys, -count, -1) }
-local ttls, decoders = { unpack(keys, -#keys, -1) }, {}
+local ttls, decoders, found = { unpack(keys, -#keys, -1) }, {}, { unpack(states) }
 
 local function load(states, decoders, key, algorithm)
   local s = states[key]
   if not decoders[key] then
     local own = algorithm.read and algorithm.read(KEYS[key])
-    if s == nil and not own then
+    if s == nil and not own and not algorithm.in_place then
       s = redis.call('GET', KEYS[key])
     end
     if algorithm.decode then
@@ -82,15 +91,17 @@ end
 -- The twin of Accounting.decideAll, for the charges that have no reply yet. Arguments are cheaper than
 -- upvalues.
 local function decide(argument, start, count, terms, states, decoders, ttls, reply, now, load)
-  local TAKE, CHECK, NEVER_FITS, REFUND, PROBE = 1, 2, 3, 4, 6
+  local TAKE, CHECK, NEVER_FITS, REFUND, PROBE, FORCE, RENEW = 1, 2, 3, 4, 6, 7, 8
   local pack_bytes, unpack_bytes = pack_bytes, unpack_bytes
-  local current, q, step, decode, operation, cost
-  local at, checked_up_to, refused_up_to = start + 6 * #reply - 6, 0, 0
+  local current, q, step, decode, operation, action, cost
+  local at, checked_up_to, refused_up_to = start + 6 * #reply - 6, 0, reply.refused_up_to or 0
   for i = #reply + 1, count + 1 do
     local key, number, following, after = unpack_bytes('<HHH', argument, at)
     if number ~= current then
       current, q = number, terms[number]
       step, decode, operation, cost = q.algorithm.step, q.algorithm.decode, q.operation, q.cost
+      action = operation == TAKE and 'take' or operation == FORCE and 'force' or operation == RENEW and 'renew'
+      operation = operation == FORCE and TAKE or operation == RENEW and REFUND or operation
     end
     if following > 0 and i > checked_up_to then
       checked_up_to = i + following
@@ -100,9 +111,10 @@ local function decide(argument, start, count, terms, states, decoders, ttls, rep
         if not s or q.algorithm.decode then
           s = load(states, decoders, key, q.algorithm)
         end
-        local available, wait = q.algorithm.step(s, q, now, q.operation == NEVER_FITS and q.burst or q.cost)
-        if q.cost > available and wait > 0 or q.operation == NEVER_FITS then
-          refused_up_to = checked_up_to
+        local asked = q.operation == NEVER_FITS and q.burst or q.operation == FORCE and 0 or q.cost
+        local available, wait = q.algorithm.step(s, q, now, asked)
+        if asked > available and wait > 0 or q.operation == NEVER_FITS then
+          refused_up_to, reply.refused_up_to = checked_up_to, checked_up_to
           break
         end
       end
@@ -113,7 +125,11 @@ local function decide(argument, start, count, terms, states, decoders, ttls, rep
       s = load(states, decoders, key, q.algorithm)
     end
     if operation <= CHECK then
-      local available, wait, delay, taken, receipt = step(s, q, now, cost, operation == TAKE and i > refused_up_to)
+      local action, cost = action, cost
+      if i <= refused_up_to then
+        action, cost = false, action == 'force' and 0 or cost
+      end
+      local available, wait, delay, taken, receipt = step(s, q, now, cost, action)
       if taken then
         reply[i] = pack_bytes('<dddd', delay, available - cost, wait, receipt)
         states[key], ttls[key] = taken, wait
@@ -131,10 +147,13 @@ local function decide(argument, start, count, terms, states, decoders, ttls, rep
       -- A reset leaves a TTL of 0, which deletes the key; -1 marks a probe.
       local ttl = operation == PROBE and -1 or 0
       if operation == REFUND then
-        s = step(s, q, now, cost, false, q.receipt)
+        s = step(s, q, now, cost, action, q.receipt)
         states[key], ttl = s, select(2, step(s, q, now, q.burst))
       end
       if ttl == 0 then
+        if q.algorithm.in_place then
+          redis.call('DEL', KEYS[key])
+        end
         states[key], decoders[key] = decode and decode(false, KEYS[key]) or false, decode and q.algorithm
       end
       reply[i], ttls[key] = pack_bytes('<dddd', 0, 0, 0, 0), ttl
@@ -142,16 +161,15 @@ local function decide(argument, start, count, terms, states, decoders, ttls, rep
   end
 end
 
--- A fault in one algorithm, or one damaged value, fails its own request and no other.
-local failure
+-- A damaged key is started afresh, and a fault in one algorithm fails its own request and no other.
+local failure, repaired
 repeat
   local ok, problem = pcall(decide, argument, start, count, terms, states, decoders, ttls, reply, now, load)
   if not ok then
-    local failed = #reply
-    for i = failed, failed + unpack_bytes('<H', argument, start + 6 * failed - 2) do
-      reply[i + 1] = pack_bytes('<dddd', 0, 0, -1, 0)
-    end
-    failure = problem or 'An algorithm failed'
+    repaired = repaired or {}
+    failure = (function()
+      --[[RECOVER]]
+    end)() or failure
   end
 until ok
 
@@ -162,22 +180,30 @@ for key = 1, #keys do
     if ttl ~= last_ttl then
       last_ttl, ttl_text = ttl, format('%d', ttl > min_ttl and ttl or min_ttl)
     end
-    if not decoders[key] then
-      call('SET', keys[key], states[key], 'PX', ttl_text)
-    else
-      local ok, value, offset = pcall(decoders[key].encode, states[key])
+    local value, offset, decoder = states[key], nil, decoders[key]
+    if decoder and decoder.in_place then
+      value = nil
+      call('PEXPIRE', keys[key], ttl_text)
+    elseif decoder then
+      local ok
+      ok, value, offset = pcall(decoder.encode, value)
       if not ok or type(value) ~= 'string' then
-        failure = ok and 'The encode of an algorithm returns no string' or value
+        value, failure = nil, ok and 'The encode of an algorithm returns no string' or value
         for i = 1, count do
           if unpack_bytes('<H', argument, start + 6 * i - 6) == key then
             reply[i + 1] = pack_bytes('<dddd', 0, 0, -1, 0)
           end
         end
-      elseif offset then
-        call('SETRANGE', keys[key], format('%d', offset), value)
-        call('PEXPIRE', keys[key], ttl_text)
-      else
-        call('SET', keys[key], value, 'PX', ttl_text)
+      end
+    end
+    if value and offset then
+      call('SETRANGE', keys[key], format('%d', offset), value)
+      call('PEXPIRE', keys[key], ttl_text)
+    elseif value and not (found[key] == false and call('SET', keys[key], value, 'PX', ttl_text, 'NX')) then
+      call('SET', keys[key], value, 'PX', ttl_text)
+      if found[key] == false then
+        repaired = repaired or {}
+        repaired[key] = true
       end
     end
   elseif ttl then
@@ -189,7 +215,10 @@ for key = 1, #keys do
   end
 end
 
-if failure then
-  reply[count + 2] = type(failure) == 'table' and failure.err or tostring(failure)
+if failure or repaired then
+  for key in pairs(repaired or {}) do
+    reply[#reply + 1] = pack_bytes('<H', key)
+  end
+  reply[#reply + 1] = '\0\0' .. (type(failure) == 'table' and failure.err or tostring(failure or ''))
 end
 return table.concat(reply)

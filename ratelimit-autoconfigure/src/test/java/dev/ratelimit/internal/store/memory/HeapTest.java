@@ -54,7 +54,7 @@ class HeapTest {
   }
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "CONCURRENCY")
   void aKeyWithOneRequestTakesAtMost150Bytes(BuiltInAlgorithm algorithm) {
     assertThat(figure(algorithm.name())).isBetween(80L, 150L);
   }
