@@ -11,7 +11,8 @@ public enum BuiltInAlgorithm implements Algorithm {
   SLIDING_WINDOW(SlidingLog.Bounded::new, "local slices, long_log = 32, 0", "debt", "sliding-log"),
 
   /** The same promise, exact up to 16,000 entries a key; state grows with the limit. */
-  SLIDING_WINDOW_LOG(SlidingLog::new, "local slices, long_log = 16000, 16000", "debt", "sliding-log", "paged-log"),
+  SLIDING_WINDOW_LOG(
+      SlidingLog::new, "local slices, long_log = 16000, 16000", "debt", "sliding-log", "paged-log"),
 
   /** An estimate from two epoch-aligned counters. */
   SLIDING_WINDOW_COUNTER(SlidingCounter::new, "", "debt", "sliding-counter"),

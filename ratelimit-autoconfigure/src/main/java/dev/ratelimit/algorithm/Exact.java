@@ -1,9 +1,8 @@
 package dev.ratelimit.algorithm;
 
 /**
- * Division of a product that may pass 2^63, as permits times milliseconds does. {@code a} is
- * below 2^31; {@code b} and {@code divisor} are below 2^36. The script's {@code mul_div} is the
- * twin.
+ * Division of a product that may pass 2^63, as permits times milliseconds does. {@code a} is below
+ * 2^31; {@code b} and {@code divisor} are below 2^36. The script's {@code mul_div} is the twin.
  */
 final class Exact {
 

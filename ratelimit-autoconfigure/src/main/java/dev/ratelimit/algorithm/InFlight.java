@@ -1,11 +1,11 @@
 package dev.ratelimit.algorithm;
 
+import dev.ratelimit.internal.Receipts;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
-import dev.ratelimit.internal.Receipts;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -14,7 +14,7 @@ public abstract class Usage {
   public long expiresAt;
 
   /** The memory store's own note, like {@link #expiresAt}. */
-  public int standing;
+  public short standing;
 
   /** How many single permits could be taken now; never negative. */
   public abstract long available(Quota quota, long now);

@@ -86,7 +86,7 @@ final class LimiterConfiguration {
             openers,
             ownStore.getIfAvailable(),
             slice.getIfAvailable() != null);
-    meters.watch(health::isUp, stores.memory()::size);
+    meters.watch(health::isUp, stores.memory());
     return stores;
   }
 

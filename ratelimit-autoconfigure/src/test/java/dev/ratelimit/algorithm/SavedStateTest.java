@@ -7,8 +7,8 @@ import dev.ratelimit.internal.store.UsageBytes;
 import java.io.IOException;
 import java.time.ZoneOffset;
 import java.util.Arrays;
-import org.junit.jupiter.api.Test;
 import java.util.HexFormat;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -48,7 +48,9 @@ class SavedStateTest {
   void aDebtFollowsTheWindow() throws IOException {
     Usage usage = BuiltInAlgorithm.FIXED_WINDOW.newUsage();
     usage.force(QUOTA, START, 25);
-    Usage read = assertSavedAs("e0f4f4c2b134 0a 01 0f c0c9f8c2b134 0a", BuiltInAlgorithm.FIXED_WINDOW, usage);
+    Usage read =
+        assertSavedAs(
+            "e0f4f4c2b134 0a 01 0f c0c9f8c2b134 0a", BuiltInAlgorithm.FIXED_WINDOW, usage);
     assertThat(read.millisUntil(QUOTA, START, 10)).isEqualTo(180_000);
   }
 
@@ -74,7 +76,8 @@ class SavedStateTest {
   }
 
   /** Returns the usage as read back. */
-  private static Usage assertSavedAs(String hex, Algorithm algorithm, Usage usage) throws IOException {
+  private static Usage assertSavedAs(String hex, Algorithm algorithm, Usage usage)
+      throws IOException {
     assertThat(HexFormat.of().formatHex(UsageBytes.save(usage))).isEqualTo(hex.replace(" ", ""));
     return UsageBytes.load(algorithm, bytesOf(hex));
   }

@@ -85,7 +85,11 @@ final class Comparison implements AutoCloseable {
     CompletableFuture<?> local = step.request().apply(refusingLocally.store());
     verify("memory", memory, step, step.request().apply(memory).join());
     verify("Redis", singly.store(), step, plain.join());
-    verify("Redis with local refusals", refusingLocally.store(), step, withUnasked(step, local.join()));
+    verify(
+        "Redis with local refusals",
+        refusingLocally.store(),
+        step,
+        withUnasked(step, local.join()));
     unsent.add(step);
   }
 
@@ -131,7 +135,13 @@ final class Comparison implements AutoCloseable {
 
   private static Decision withReceipt(Decision d, long receipt) {
     return new Decision(
-        d.status(), d.limit(), d.remaining(), d.waitMillis(), d.resetMillis(), d.decidedAt(), receipt);
+        d.status(),
+        d.limit(),
+        d.remaining(),
+        d.waitMillis(),
+        d.resetMillis(),
+        d.decidedAt(),
+        receipt);
   }
 
   private static List<String> describe(List<Charge> charges) {

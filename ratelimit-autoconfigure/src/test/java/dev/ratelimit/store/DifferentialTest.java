@@ -4,21 +4,21 @@ import static dev.ratelimit.algorithm.BuiltInAlgorithm.SLIDING_WINDOW_LOG;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Decision;
-import dev.ratelimit.algorithm.BuiltInAlgorithm;
-import dev.ratelimit.algorithm.Quota;
-import java.util.ArrayList;
-import java.util.List;
-import java.time.ZoneId;
 import dev.ratelimit.algorithm.Algorithm;
+import dev.ratelimit.algorithm.BuiltInAlgorithm;
 import dev.ratelimit.algorithm.CalendarWindow;
 import dev.ratelimit.algorithm.CalendarWindow.Period;
-import org.junit.jupiter.params.provider.MethodSource;
+import dev.ratelimit.algorithm.Quota;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Java, Lua and a naive model agree. {@code -Ddifferential.scale=50} runs 50 times the seeds. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -53,7 +53,8 @@ class DifferentialTest {
 
     singleCalls += stores.singly.calls().get();
     callsBesideLocalRefusals += stores.refusingLocally.calls().get();
-    assertThat(callsBesideLocalRefusals).isLessThan(singleCalls + (algorithm.holdsInFlight() ? 1 : 0));
+    assertThat(callsBesideLocalRefusals)
+        .isLessThan(singleCalls + (algorithm.holdsInFlight() ? 1 : 0));
   }
 
   @ParameterizedTest

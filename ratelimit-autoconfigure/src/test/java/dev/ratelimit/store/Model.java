@@ -3,17 +3,17 @@ package dev.ratelimit.store;
 import static java.math.BigInteger.ONE;
 import static java.math.BigInteger.ZERO;
 
-import dev.ratelimit.algorithm.BuiltInAlgorithm;
-import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.algorithm.Algorithm;
+import dev.ratelimit.algorithm.BuiltInAlgorithm;
 import dev.ratelimit.algorithm.CalendarWindow;
+import dev.ratelimit.algorithm.Quota;
 import java.math.BigInteger;
 import java.time.Instant;
 import java.time.LocalDate;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongPredicate;
 
 /**
@@ -293,7 +293,10 @@ abstract class Model {
     long take(Quota quota, long now, long permits) {
       long time = Math.max(now, latest);
       taken.keySet().removeIf(then -> then + quota.windowMillis() <= time);
-      boolean shares = quota.limit() > slices && entries() >= exactEntries && time / slice(quota) == latest / slice(quota);
+      boolean shares =
+          quota.limit() > slices
+              && entries() >= exactEntries
+              && time / slice(quota) == latest / slice(quota);
       long carried = shares && taken.containsKey(latest) ? taken.remove(latest) : 0;
       taken.merge(time, carried + permits, Long::sum);
       latest = time;

@@ -24,8 +24,7 @@ final class ModelStore implements RateLimitStore {
   }
 
   Model modelOf(Charge charge) {
-    return models.computeIfAbsent(
-        nameOf(charge), name -> Model.of(charge.keyspace().algorithm()));
+    return models.computeIfAbsent(nameOf(charge), name -> Model.of(charge.keyspace().algorithm()));
   }
 
   private Status statusOf(Charge charge) {
@@ -33,7 +32,9 @@ final class ModelStore implements RateLimitStore {
     if (quota.limit() == 0 || (charge.cost() > quota.burst() && !charge.forces())) {
       return Status.NEVER_FITS;
     }
-    return charge.cost() == 0 || charge.forces() || modelOf(charge).fits(quota, clock.millis(), charge.cost())
+    return charge.cost() == 0
+            || charge.forces()
+            || modelOf(charge).fits(quota, clock.millis(), charge.cost())
         ? Status.ALLOWED
         : Status.REFUSED;
   }

@@ -294,7 +294,8 @@ class StoreContractTest extends BothStores {
   void aForcedChargeIsNotTakenBesideARefusal(Client client) {
     Client tight = twinOf(client).withLimit(1);
     tight.take(1);
-    assertThat(client.store().acquire(List.of(client.charge(0).forcing(50), tight.charge(1))).join())
+    assertThat(
+            client.store().acquire(List.of(client.charge(0).forcing(50), tight.charge(1))).join())
         .extracting(Decision::allowed)
         .containsExactly(true, false);
     assertThat(client.remaining()).isEqualTo(10);

@@ -7,13 +7,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.algorithm.BuiltInAlgorithm;
+import dev.ratelimit.algorithm.CalendarWindow;
 import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.internal.Names;
 import dev.ratelimit.test.SettableClock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
-import dev.ratelimit.algorithm.CalendarWindow;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterAll;

@@ -118,7 +118,10 @@ final class Traffic {
     return decisions;
   }
 
-  /** Gives back all or part of an earlier charge, most often a recent one. Permits in flight are also renewed, and released again. */
+  /**
+   * Gives back all or part of an earlier charge, most often a recent one. Permits in flight are
+   * also renewed, and released again.
+   */
   void refundAny() {
     if (refundable.isEmpty()) {
       return;

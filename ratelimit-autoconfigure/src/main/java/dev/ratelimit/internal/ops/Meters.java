@@ -1,8 +1,8 @@
 package dev.ratelimit.internal.ops;
 
 import dev.ratelimit.internal.rule.Tally;
+import dev.ratelimit.internal.store.memory.MemoryStore;
 import java.util.function.BooleanSupplier;
-import java.util.function.LongSupplier;
 
 /** What the limiter measures. As it stands it measures nothing. */
 public interface Meters {
@@ -15,5 +15,5 @@ public interface Meters {
 
   default void storeCallTook(long nanos) {}
 
-  default void watch(BooleanSupplier storeIsUp, LongSupplier keysInMemory) {}
+  default void watch(BooleanSupplier storeIsUp, MemoryStore memory) {}
 }

@@ -3,14 +3,15 @@ package dev.ratelimit.internal.ops;
 import dev.ratelimit.internal.Names;
 import dev.ratelimit.internal.rule.Outcome;
 import dev.ratelimit.internal.rule.Tally;
+import dev.ratelimit.internal.store.memory.MemoryStore;
 import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
-import java.util.function.LongSupplier;
 
 /** Registers every meter up front, so that an alert sees the first failure as an increase. */
 public final class MicrometerMeters implements Meters {
@@ -51,12 +52,18 @@ public final class MicrometerMeters implements Meters {
   }
 
   @Override
-  public void watch(BooleanSupplier storeIsUp, LongSupplier keysInMemory) {
+  public void watch(BooleanSupplier storeIsUp, MemoryStore memory) {
     Gauge.builder("ratelimit.store.up", () -> storeIsUp.getAsBoolean() ? 1 : 0)
         .description("1 while the whole store answers")
         .register(registry);
-    Gauge.builder("ratelimit.keys", keysInMemory::getAsLong)
+    Gauge.builder("ratelimit.keys", memory::size)
         .description("Keys held in this instance's memory")
+        .register(registry);
+    Gauge.builder("ratelimit.memory.used", memory::usedShare)
+        .description("The share of the memory store's room in use; from 1 on, it is full")
+        .register(registry);
+    FunctionCounter.builder("ratelimit.memory.evictions", memory, MemoryStore::evictions)
+        .description("Keys forgotten for lack of room, before they had recovered")
         .register(registry);
   }
 }

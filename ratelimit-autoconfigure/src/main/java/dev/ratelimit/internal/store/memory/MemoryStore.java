@@ -27,40 +27,58 @@ public final class MemoryStore implements RateLimitStore, AutoCloseable {
       Comparator.comparing((Charge charge) -> charge.keyspace().id()).thenComparing(Charge::key);
 
   private final RateLimitClock clock;
-  private final KeyTable keys;
+  private final KeyTable table;
   private final ExecutorService sweeper;
 
   /** Holds up to {@code maxKeys} keys, large states counting for more. */
   public MemoryStore(RateLimitClock clock, long maxKeys) {
     this.clock = clock;
-    keys = new KeyTable(clock, maxKeys);
-    sweeper = Daemons.repeat("sweeper", SWEEP_MICROS, keys::sweep);
+    table = new KeyTable(maxKeys);
+    sweeper = Daemons.repeat("sweeper", SWEEP_MICROS, this::sweep);
   }
 
   /** The number of keys that fit in a tenth of the maximum heap. */
   public static long defaultMaxKeys() {
-    return Runtime.getRuntime().maxMemory() / 10 / KeyTable.KEY_BYTES;
+    return Runtime.getRuntime().maxMemory() / 10 / Budget.KEY_BYTES;
   }
 
   /** The number of keys held. */
   public long size() {
-    return keys.size();
+    return table.size();
+  }
+
+  /** How much of its room is in use; from 1 on, it is full. */
+  public double usedShare() {
+    return table.usedShare();
+  }
+
+  /** How many keys it has forgotten for lack of room, before they had recovered. */
+  public long evictions() {
+    return table.evictions();
   }
 
   /** Drops the keys that have fully recovered, as happens by itself every ten seconds. */
   public void sweep() {
-    keys.sweep();
+    table.dropRecoveredAt(clock.millis());
   }
 
   @Override
   public Decision acquireAtOnce(Charge charge) {
+    RuleKeys keys = table.keysOf(charge);
     while (true) {
-      Usage usage = keys.usageFor(charge);
+      Usage usage = keys.usageOf(charge, charge.mayWrite());
+      Decision decision;
       synchronized (usage) {
-        if (!KeyTable.isDropped(usage)) {
-          return decide(charge, usage, clock.millis(), true);
+        if (RuleKeys.isDropped(usage)) {
+          continue;
         }
+        decision = decide(keys, charge, usage, clock.millis(), true);
       }
+      long overdraft = keys.takeOverdraft();
+      if (overdraft > 0) {
+        table.makeRoom(keys, overdraft, new Usage[] {usage}, decision.decidedAt());
+      }
+      return decision;
     }
   }
 
@@ -70,12 +88,23 @@ public final class MemoryStore implements RateLimitStore, AutoCloseable {
       return CompletableFuture.completedFuture(List.of(acquireAtOnce(charges.get(0))));
     }
     int[] order = lockOrder(charges);
+    var rules = new RuleKeys[order.length];
     var usages = new Usage[order.length];
-    boolean writable = keys.findAll(charges, usages);
-    List<Decision> decisions = lockAndDecide(charges, usages, writable, order, 0);
-    while (decisions == null) {
-      keys.addAll(charges, usages);
-      decisions = lockAndDecide(charges, usages, true, order, 0);
+    List<Decision> decisions = null;
+    // The first try adds no key, since a request that is then refused must displace nothing.
+    for (boolean adds = false; decisions == null; adds = true) {
+      for (int i = 0; i < usages.length; i++) {
+        Charge charge = charges.get(i);
+        rules[i] = table.keysOf(charge);
+        usages[i] = rules[i].usageOf(charge, adds && charge.mayWrite());
+      }
+      decisions = lockAndDecide(charges, rules, usages, order, 0);
+    }
+    for (RuleKeys keys : rules) {
+      long overdraft = keys.takeOverdraft();
+      if (overdraft > 0) {
+        table.makeRoom(keys, overdraft, usages, decisions.get(0).decidedAt());
+      }
     }
     return CompletableFuture.completedFuture(decisions);
   }
@@ -96,32 +125,35 @@ public final class MemoryStore implements RateLimitStore, AutoCloseable {
 
   /** Null if a key was dropped before its lock was had, or if all fit and one must be added. */
   private @Nullable List<Decision> lockAndDecide(
-      List<Charge> charges, Usage[] usages, boolean writable, int[] order, int locked) {
+      List<Charge> charges, RuleKeys[] rules, Usage[] usages, int[] order, int locked) {
     if (locked < order.length) {
       Usage usage = usages[order[locked]];
       synchronized (usage) {
-        return KeyTable.isDropped(usage)
+        return RuleKeys.isDropped(usage)
             ? null
-            : lockAndDecide(charges, usages, writable, order, locked + 1);
+            : lockAndDecide(charges, rules, usages, order, locked + 1);
       }
     }
     long now = clock.millis();
     boolean allFit = Accounting.allFit(charges, usages, now);
-    if (allFit && !writable) {
-      return null;
+    for (int i = 0; allFit && i < usages.length; i++) {
+      if (RuleKeys.isStandIn(usages[i]) && charges.get(i).mayWrite()) {
+        return null;
+      }
     }
     var decisions = new Decision[usages.length];
     for (int i = 0; i < usages.length; i++) {
-      decisions[i] = decide(charges.get(i), usages[i], now, allFit);
+      decisions[i] = decide(rules[i], charges.get(i), usages[i], now, allFit);
     }
     return Arrays.asList(decisions);
   }
 
-  private Decision decide(Charge charge, Usage usage, long now, boolean othersFit) {
+  private static Decision decide(
+      RuleKeys keys, Charge charge, Usage usage, long now, boolean othersFit) {
     long bytes = usage.extraBytes();
     Decision decision = Accounting.decide(charge, usage, now, othersFit);
     keys.resized(bytes, usage.extraBytes());
-    keys.seen(usage, !decision.allowed(), decision.remaining(), charge.quota().burst());
+    keys.decided(usage, charge, decision);
     return decision;
   }
 
@@ -147,14 +179,15 @@ public final class MemoryStore implements RateLimitStore, AutoCloseable {
 
   /** Changes a key under its lock, and drops it unless the change says that it stays in use. */
   private CompletableFuture<?> amend(Charge charge, Predicate<Usage> change) {
-    Usage usage = keys.usageFor(charge.asCheck());
+    RuleKeys keys = table.keysOf(charge);
+    Usage usage = keys.usageOf(charge, false);
     synchronized (usage) {
-      if (!KeyTable.isDropped(usage)) {
+      if (!RuleKeys.isDropped(usage) && !RuleKeys.isStandIn(usage)) {
         long bytes = usage.extraBytes();
         boolean inUse = change.test(usage);
         keys.resized(bytes, usage.extraBytes());
         if (!inUse) {
-          keys.drop(charge, usage);
+          keys.drop(charge.key(), usage);
         }
       }
     }
@@ -163,13 +196,12 @@ public final class MemoryStore implements RateLimitStore, AutoCloseable {
 
   @Override
   public CompletableFuture<?> reset(Charge charge) {
-    keys.drop(charge, keys.usageFor(charge.asCheck()));
-    return CompletableFuture.completedFuture(null);
+    return amend(charge, usage -> false);
   }
 
   @Override
   public void clear() {
-    keys.clear();
+    table.dropRecoveredAt(Long.MAX_VALUE);
   }
 
   @Override

@@ -1,8 +1,8 @@
 package dev.ratelimit.internal.store.redis;
 
 import dev.ratelimit.Decision;
-import dev.ratelimit.internal.ThrottledLog;
 import dev.ratelimit.internal.Digests;
+import dev.ratelimit.internal.ThrottledLog;
 import dev.ratelimit.internal.store.guard.Request;
 import dev.ratelimit.store.Charge;
 import java.nio.ByteBuffer;

@@ -1,15 +1,15 @@
 package dev.ratelimit.internal.store.redis;
 
 import dev.ratelimit.algorithm.Algorithm;
+import dev.ratelimit.algorithm.CalendarWindow;
 import dev.ratelimit.internal.LuaFiles;
 import java.nio.charset.StandardCharsets;
+import java.time.ZoneOffset;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
-import java.time.ZoneOffset;
 import java.util.stream.Stream;
-import dev.ratelimit.algorithm.CalendarWindow;
 import org.springframework.data.redis.core.script.DigestUtils;
 
 /** The one Lua script: {@code decide.lua} with the twin of every algorithm inside it. */
@@ -25,7 +25,8 @@ final class Script {
 
   Script(Collection<Algorithm> algorithms) {
     var twins = new StringBuilder();
-    for (Algorithm algorithm : Stream.concat(algorithms.stream(), Stream.of(ANY_CALENDAR)).toList()) {
+    for (Algorithm algorithm :
+        Stream.concat(algorithms.stream(), Stream.of(ANY_CALENDAR)).toList()) {
       String lua = algorithm.lua();
       if (lua != null && numbers.putIfAbsent(twinOf(algorithm), numbers.size() + 1) == null) {
         twins.append("if number == ").append(numberOf(algorithm)).append(" then\n");

@@ -14,8 +14,7 @@ import java.nio.ByteBuffer;
  * @param receipt of the admission to refund or renew; or for a new admission of permits in flight,
  *     since a script's random numbers may be the same on every run
  */
-record Terms(
-    Algorithm algorithm, ScriptOperation operation, Quota quota, long cost, long receipt) {
+record Terms(Algorithm algorithm, ScriptOperation operation, Quota quota, long cost, long receipt) {
 
   /** A calendar quota's terms end in the starts of so many periods, about half of them past. */
   private static final int BOUNDARIES = 6;
