@@ -27,6 +27,7 @@ public final class RateLimitAutoConfiguration {
   @Import({
     AlgorithmConfiguration.class,
     LimiterConfiguration.class,
+    JdbcConfiguration.class,
     AspectConfiguration.class,
     ServletConfiguration.class,
     IntegrationsConfiguration.class

@@ -18,6 +18,7 @@ final class RateLimitRuntimeHints implements RuntimeHintsRegistrar {
   @SuppressWarnings("removal") // the field category that Spring 6 has too
   public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
     hints.resources().registerPattern("dev/ratelimit/algorithm/*.lua");
+    hints.resources().registerPattern("dev/ratelimit/jdbc/*.sql");
     hints.resources().registerPattern("dev/ratelimit/internal/store/redis/*.lua");
     BindableRuntimeHintsRegistrar.forTypes(RateLimitProperties.class, RuleDefinition.class)
         .registerHints(hints);

@@ -89,6 +89,11 @@ record Settings(RateLimitProperties properties, Environment environment) {
         properties.redis().keyPrefix(), application.replace("*", "%2A"));
   }
 
+  String jdbcKeyPrefix() {
+    return Objects.requireNonNullElse(
+        properties.jdbc().keyPrefix(), text("spring.application.name", "rl"));
+  }
+
   private String text(String property, String otherwise) {
     return environment.getProperty(property, otherwise);
   }

@@ -77,8 +77,8 @@ final class Stores implements Placements, AutoCloseable {
   }
 
   @Override
-  public boolean isRedis(@Nullable StoreType type) {
-    return own == null && Objects.requireNonNullElse(type, defaultType) == StoreType.REDIS;
+  public boolean resolvesTo(@Nullable StoreType type, StoreType store) {
+    return own == null && Objects.requireNonNullElse(type, defaultType) == store;
   }
 
   @Override

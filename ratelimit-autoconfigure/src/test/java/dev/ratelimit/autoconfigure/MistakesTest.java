@@ -21,8 +21,10 @@ class MistakesTest {
       textBlock =
           """
       enabled              | flase                | true or false
-      store                | reddis               | memory or redis
-      store                | ``                   | memory or redis
+      jdbc.timeout         | 2m                   | 10ms to 1m
+      jdbc.table           | a;drop               | letters, digits
+      store                | reddis               | memory, redis or jdbc
+      store                | ``                   | memory, redis or jdbc
       store                | redis                | spring-boot-starter-data-redis
       algorithm            | gcra                 | sliding-window-counter
       failure-policy       | allow                | open, closed or local

@@ -183,6 +183,7 @@ class SpellingTest {
             null,
             new RateLimitProperties.Memory(500L),
             new RateLimitProperties.Redis(Duration.ofSeconds(1), "shop", true),
+            new RateLimitProperties.Jdbc(Duration.ofMillis(500), "ratelimit_usage", null, true),
             Map.of());
     Setup.with(source)
         .run(

@@ -17,7 +17,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * The settings under {@code ratelimit}.
  *
  * @param enabled Whether anything is limited. If not, an injected RateLimiter admits everything.
- * @param store Where usage is kept. An application's own store bean replaces both.
+ * @param store Where usage is kept. An application's own store bean replaces redis and jdbc.
  * @param algorithm Algorithm of the rules that name none.
  * @param failurePolicy What the rules that set none do when the store fails.
  * @param clientIdHeader Header that carries the API key, for the client-id key source.
@@ -31,6 +31,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  *     half the server's threads, or 10,000 on virtual threads.
  * @param memory The memory store.
  * @param redis The Redis store.
+ * @param jdbc The SQL store.
  * @param rules Rules by name, or a list of rules that each have a name.
  */
 @ConfigurationProperties("ratelimit")
@@ -48,6 +49,7 @@ public record RateLimitProperties(
     @Nullable Integer maxWaiting,
     @DefaultValue Memory memory,
     @DefaultValue Redis redis,
+    @DefaultValue Jdbc jdbc,
     @DefaultValue Map<String, RuleDefinition> rules) {
 
   /**
@@ -68,6 +70,22 @@ public record RateLimitProperties(
    */
   public record Redis(
       @DefaultValue("250ms") Duration timeout,
+      @Nullable String keyPrefix,
+      @DefaultValue("true") boolean localRefusals) {}
+
+  /**
+   * The SQL store.
+   *
+   * @param timeout Longest that a request waits for the database, whatever the database does.
+   * @param table Table that holds usage, perhaps after a schema and a dot. Created if missing.
+   * @param keyPrefix Keeps apart the applications that share the table. By default
+   *     spring.application.name, or else "rl".
+   * @param localRefusals Whether an instance repeats the database's refusal of a key without asking
+   *     again, for at most a second.
+   */
+  public record Jdbc(
+      @DefaultValue("500ms") Duration timeout,
+      @DefaultValue("ratelimit_usage") String table,
       @Nullable String keyPrefix,
       @DefaultValue("true") boolean localRefusals) {}
 }

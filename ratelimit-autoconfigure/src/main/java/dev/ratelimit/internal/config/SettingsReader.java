@@ -36,7 +36,7 @@ public final class SettingsReader {
       new TreeMap<>(
           Map.ofEntries(
               Map.entry("enabled", "true or false"),
-              Map.entry("store", "memory or redis"),
+              Map.entry("store", "memory, redis or jdbc"),
               Map.entry("algorithm", "a built-in algorithm or the name of an Algorithm bean"),
               Map.entry("failure-policy", "open, closed or local"),
               Map.entry("client-id-header", "the name of a header"),
@@ -47,6 +47,11 @@ public final class SettingsReader {
               Map.entry("headers", "any of x-ratelimit and ietf; or none"),
               Map.entry("max-waiting", "a whole number of 0 or more"),
               Map.entry("memory.max-keys", "a whole number of 1 or more"),
+              Map.entry("jdbc.timeout", "10ms to 1m, with its unit, such as 500ms"),
+              Map.entry(
+                  "jdbc.table", "up to 50 letters, digits and _, perhaps after a schema and a dot"),
+              Map.entry("jdbc.key-prefix", "any text"),
+              Map.entry("jdbc.local-refusals", "true or false"),
               Map.entry("redis.timeout", "10ms to 1m, with its unit, such as 250ms"),
               Map.entry("redis.key-prefix", "text without spaces or any of { } * ? [ ] \\"),
               Map.entry("redis.local-refusals", "true or false")));
@@ -92,15 +97,16 @@ public final class SettingsReader {
         (setting, value) -> require(!value.isBlank() || LISTS.contains(setting), setting));
     RateLimitProperties settings = bind();
     Long maxKeys = settings.memory().maxKeys();
-    Duration timeout = settings.redis().timeout();
+
     String prefix = settings.redis().keyPrefix();
     Set<HeaderStyle> headers = settings.headers();
     Integer maxWaiting = settings.maxWaiting();
     require(settings.ipv6Prefix() >= 1 && settings.ipv6Prefix() <= 128, "ipv6-prefix");
     require(maxWaiting == null || maxWaiting >= 0, "max-waiting");
     require(maxKeys == null || maxKeys >= 1, "memory.max-keys");
-    long timeoutMillis = TimeUnit.MILLISECONDS.convert(timeout);
-    require(timeoutMillis >= 10 && timeoutMillis <= 60_000, "redis.timeout");
+    requireTimeout(settings.redis().timeout(), "redis.timeout");
+    requireTimeout(settings.jdbc().timeout(), "jdbc.timeout");
+    require(settings.jdbc().table().matches("(\\w{1,63}\\.)?\\w{1,50}"), "jdbc.table");
     require(prefix == null || prefix.matches("[^\\s{}*?\\[\\]\\\\]+"), "redis.key-prefix");
     require(headers.stream().allMatch(Objects::nonNull), "headers");
     require(headers.size() <= 1 || !headers.contains(HeaderStyle.NONE), "headers");
@@ -164,7 +170,7 @@ public final class SettingsReader {
   private static void reportUnknown(WrittenProperties.Entry entry, boolean isEnvironment) {
     String known = "under ratelimit, rules, " + String.join(", ", ACCEPTED.keySet());
     boolean emptySection =
-        entry.value().isBlank() && relaxed(entry.words(), ".").matches("memory|redis");
+        entry.value().isBlank() && relaxed(entry.words(), ".").matches("memory|redis|jdbc");
     if (!isEnvironment && !emptySection) {
       throw new InvalidConfigurationException(
           entry.name(), entry.value(), "there is no such property", known);
@@ -172,6 +178,11 @@ public final class SettingsReader {
     if (isEnvironment && !SERVICE_LINK.matcher(entry.name()).matches()) {
       log.warn("The environment variable " + entry.name() + " is no setting. Known: " + known);
     }
+  }
+
+  private void requireTimeout(Duration timeout, String setting) {
+    long millis = TimeUnit.MILLISECONDS.convert(timeout);
+    require(millis >= 10 && millis <= 60_000, setting);
   }
 
   private void require(boolean condition, String setting) {

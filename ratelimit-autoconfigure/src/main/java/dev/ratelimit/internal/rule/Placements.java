@@ -17,6 +17,6 @@ public interface Placements {
    */
   Rule.Placement place(String where, @Nullable StoreType type, long lease);
 
-  /** Whether such a rule's algorithm runs as Lua. */
-  boolean isRedis(@Nullable StoreType type);
+  /** Whether a rule that asks for this type gets that built-in store. */
+  boolean resolvesTo(@Nullable StoreType type, StoreType store);
 }

@@ -3,6 +3,7 @@ package dev.ratelimit.internal.rule;
 import dev.ratelimit.algorithm.Algorithm;
 import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.internal.Names;
+import dev.ratelimit.internal.store.UsageBytes;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -141,12 +142,21 @@ public final class RuleFactory {
   private Algorithms.Named algorithm(RuleText text, RuleDefinition rule, String name) {
     String where = text.origin() + "algorithm";
     Algorithms.Named algorithm = algorithms.get(where, name);
-    if (placements.isRedis(rule.store()) && algorithm.algorithm().lua() == null) {
+    if (placements.resolvesTo(rule.store(), StoreType.REDIS)
+        && algorithm.algorithm().lua() == null) {
       throw new InvalidConfigurationException(
           where,
           algorithm.name(),
           "this bean supplies no Lua, so rule '" + text.name() + "' cannot run on Redis",
           "an Algorithm whose lua() returns its twin, or 'store: memory' on the rule");
+    }
+    if (placements.resolvesTo(rule.store(), StoreType.JDBC)
+        && !UsageBytes.canSave(algorithm.algorithm())) {
+      throw new InvalidConfigurationException(
+          where,
+          algorithm.name(),
+          "this bean's state cannot be saved, so rule '" + text.name() + "' cannot run on SQL",
+          "an Algorithm whose newUsage() returns a SavableUsage, or 'store: memory' on the rule");
     }
     return algorithm;
   }

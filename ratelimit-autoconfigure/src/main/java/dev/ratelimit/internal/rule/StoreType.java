@@ -5,7 +5,9 @@ public enum StoreType {
   /** This instance's memory. */
   MEMORY("", ""),
   /** The application's Redis, shared by all instances. */
-  REDIS("RedisConnectionFactory", "spring-boot-starter-data-redis");
+  REDIS("RedisConnectionFactory", "spring-boot-starter-data-redis"),
+  /** The application's PostgreSQL, MySQL or MariaDB, shared by all instances. */
+  JDBC("DataSource", "spring-boot-starter-jdbc");
 
   private final String client;
   private final String starter;

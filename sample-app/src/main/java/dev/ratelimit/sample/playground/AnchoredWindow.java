@@ -2,7 +2,11 @@ package dev.ratelimit.sample.playground;
 
 import dev.ratelimit.algorithm.Algorithm;
 import dev.ratelimit.algorithm.Quota;
+import dev.ratelimit.algorithm.SavableUsage;
 import dev.ratelimit.algorithm.Usage;
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
 import org.springframework.stereotype.Component;
 
 /** One counter for a window that opens with the key's first request. */
@@ -48,7 +52,7 @@ class AnchoredWindow implements Algorithm {
     """;
   }
 
-  private static final class Window extends Usage {
+  private static final class Window extends SavableUsage {
 
     private long end;
     private long count;
@@ -82,6 +86,19 @@ class AnchoredWindow implements Algorithm {
       if (receipt == end) {
         count = Math.max(0, count - permits);
       }
+    }
+
+    /** All that the SQL store needs. */
+    @Override
+    public void save(DataOutput out) throws IOException {
+      out.writeLong(end);
+      out.writeLong(count);
+    }
+
+    @Override
+    public void load(DataInput in) throws IOException {
+      end = in.readLong();
+      count = in.readLong();
     }
   }
 }
