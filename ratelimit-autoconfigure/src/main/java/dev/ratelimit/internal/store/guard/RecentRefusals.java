@@ -4,6 +4,7 @@ import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitClock;
 import dev.ratelimit.store.Charge;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicIntegerArray;
@@ -13,10 +14,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * Repeats a store's refusals without asking it, so that a flood on an exhausted key stays on this
  * instance. A refusal is repeated only for the same key, quota and cost, only while every figure in
- * it holds, and for at most a second, so that a reset elsewhere is soon seen. Whatever changes the
- * client's usage from this instance ends it.
+ * it holds, and for at most a second, so that a reset elsewhere is soon seen. Whatever changes that
+ * usage from this instance ends it.
  *
- * <p>The table has a fixed size. Losing an entry only costs a call to the store.
+ * <p>The table has a fixed size, and keeps a client's refusals under all rules in one slot. Losing
+ * an entry only costs a call to the store.
  */
 final class RecentRefusals {
 
@@ -26,7 +28,10 @@ final class RecentRefusals {
 
   private final AtomicReferenceArray<PastRefusal @Nullable []> slots =
       new AtomicReferenceArray<>(SLOTS);
+
+  /** How many changes are on their way to the store, by rule and client. */
   private final AtomicIntegerArray changing = new AtomicIntegerArray(SLOTS);
+
   private final RateLimitClock clock;
   private final boolean enabled;
 
@@ -35,22 +40,31 @@ final class RecentRefusals {
     this.enabled = enabled;
   }
 
+  private static int indexOf(int hash) {
+    return (hash * 0x9E3779B9) >>> Integer.numberOfLeadingZeros(SLOTS - 1);
+  }
+
   private static int slotOf(Charge charge) {
-    return (charge.key().hashCode() * 0x9E3779B9) >>> Integer.numberOfLeadingZeros(SLOTS - 1);
+    return indexOf(charge.key().hashCode());
+  }
+
+  private static int counterOf(Charge charge) {
+    return indexOf(31 * charge.key().hashCode() + charge.keyspace().id().hashCode());
   }
 
   /** What the store would answer now, if that is a known refusal. */
   @Nullable Decision find(Charge charge) {
     int slot = slotOf(charge);
+    if (slots.get(slot) == null || changing.get(counterOf(charge)) > 0) {
+      return null;
+    }
     // Read again after the count, or a refund that ends in between would leave a stale refusal.
-    PastRefusal[] entries =
-        slots.get(slot) != null && changing.get(slot) == 0 ? slots.get(slot) : null;
-    if (entries != null) {
-      for (PastRefusal entry : entries) {
-        if (isFor(entry, charge)) {
-          long now = clock.millis();
-          return now >= entry.answeredAt() && now < entry.until() ? entry.at(now) : null;
-        }
+    PastRefusal[] refusals = slots.get(slot);
+    for (int i = 0; refusals != null && i < refusals.length; i++) {
+      PastRefusal refusal = refusals[i];
+      if (isFor(refusal, charge)) {
+        long now = clock.millis();
+        return now >= refusal.answeredAt() && now < refusal.until() ? refusal.at(now) : null;
       }
     }
     return null;
@@ -62,44 +76,63 @@ final class RecentRefusals {
         && refusal.charge().quota().equals(charge.quota());
   }
 
-  /**
-   * Keeps a refusal that the store, asked at {@code sentAt}, said would hold for the given time.
-   */
-  void remember(Charge charge, Decision refusal, long sentAt, long steadyMillis) {
+  /** Keeps a refusal that the store, asked at {@code sentAt}, said would hold for that long. */
+  void remember(Charge charge, Decision decision, long sentAt, long steadyMillis) {
     // Less a millisecond, because the two clocks do not tick together.
     long until = sentAt + Math.min(steadyMillis - 1, MAX_MILLIS);
     long now = clock.millis();
     if (!enabled || until <= now || now < sentAt) {
       return;
     }
-    List<PastRefusal> kept = new ArrayList<>(List.of(new PastRefusal(charge, refusal, now, until)));
-    PastRefusal[] entries = slots.get(slotOf(charge));
-    for (int i = 0; entries != null && i < entries.length && kept.size() < MAX_PER_SLOT; i++) {
-      if (entries[i].until() > now && !isFor(entries[i], charge)) {
-        kept.add(entries[i]);
+    List<PastRefusal> kept = new ArrayList<>(MAX_PER_SLOT);
+    kept.add(new PastRefusal(charge, decision, now, until));
+    PastRefusal[] earlier = slots.get(slotOf(charge));
+    for (int i = 0; earlier != null && i < earlier.length && kept.size() < MAX_PER_SLOT; i++) {
+      if (earlier[i].until() > now && !isFor(earlier[i], charge)) {
+        kept.add(earlier[i]);
       }
     }
-    slots.compareAndSet(slotOf(charge), entries, kept.toArray(new PastRefusal[0]));
+    slots.compareAndSet(slotOf(charge), earlier, kept.toArray(new PastRefusal[0]));
   }
 
   /**
-   * Repeats none of the client's refusals until a change to its usage has ended, and then forgets
-   * them. Forgetting at once would miss a refusal that is on its way back from the store.
+   * Repeats no refusal of this usage until a change to it has ended, and then forgets them.
+   * Forgetting at once would miss a refusal that is on its way back from the store.
    */
   @SuppressWarnings("FutureReturnValueIgnored")
   void suspendDuring(CompletableFuture<?> change, Charge charge) {
-    changing.incrementAndGet(slotOf(charge));
+    changing.incrementAndGet(counterOf(charge));
     change.whenComplete(
         (done, failure) -> {
           forget(charge);
-          changing.decrementAndGet(slotOf(charge));
+          changing.decrementAndGet(counterOf(charge));
         });
   }
 
+  /** Ends the refusals of the charge's client under the charge's rule. */
   void forget(Charge charge) {
-    int slot = slotOf(charge);
-    if (slots.get(slot) != null) {
-      slots.set(slot, null);
+    if (slots.get(slotOf(charge)) != null) {
+      long now = clock.millis();
+      slots.updateAndGet(slotOf(charge), refusals -> othersThan(charge, refusals, now));
+    }
+  }
+
+  private static PastRefusal @Nullable [] othersThan(
+      Charge charge, PastRefusal @Nullable [] refusals, long now) {
+    if (refusals == null) {
+      return null;
+    }
+    PastRefusal[] others =
+        Arrays.stream(refusals)
+            .filter(refusal -> refusal.until() > now && !refusal.charge().sharesKeyWith(charge))
+            .toArray(PastRefusal[]::new);
+    return others.length == 0 ? null : others;
+  }
+
+  /** Ends the refusals of the charge's client under every rule. */
+  void forgetClient(Charge charge) {
+    if (slots.get(slotOf(charge)) != null) {
+      slots.set(slotOf(charge), null);
     }
   }
 

@@ -99,8 +99,12 @@ final class RememberedRefusals {
       }
     }
     for (int i = 0; allFit && i < decisions.size(); i++) {
-      if (request.charges.get(i).takes()) {
-        recent.forget(request.charges.get(i));
+      Charge charge = request.charges.get(i);
+      if (charge.takes() && decisions.get(i).remaining() == 0) {
+        // This rule now refuses too, maybe for longer, which another's repeated refusal would hide.
+        recent.forgetClient(charge);
+      } else if (charge.takes()) {
+        recent.forget(charge);
       }
     }
   }

@@ -168,6 +168,23 @@ class GuardedStoreTest {
   }
 
   @Test
+  void aRefusalIsRepeatedWhileAnotherRuleOfTheClientIsChargedAndRefunded() {
+    start();
+    exhaust(ONE);
+    var other = new Charge(new Keyspace("flood", WINDOW), ONE.key(), QUOTA, 1, true);
+    long receipt = ask(other).receipt();
+    store.stalled = true;
+    guard.refund(other, receipt);
+    assertThat(guard.acquireAtOnce(ONE)).isNotNull();
+    recover();
+    store.run(store.lane, store.lane.take(1));
+    assertThat(guard.acquireAtOnce(ONE)).isNotNull();
+
+    ask(other.withCost(5));
+    assertThat(guard.acquireAtOnce(ONE)).as("once the other may have the longer wait").isNull();
+  }
+
+  @Test
   void aForcedChargeIsAlwaysSentAndEndsTheRepeatedRefusal() {
     start();
     exhaust(ONE);
