@@ -1,70 +1,28 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.RateLimitClock;
 import dev.ratelimit.internal.aop.AnnotatedMethods;
-import dev.ratelimit.internal.config.RateLimitProperties;
 import dev.ratelimit.internal.engine.Engine;
 import dev.ratelimit.internal.ops.Meters;
 import dev.ratelimit.internal.ops.MicrometerMeters;
 import dev.ratelimit.internal.ops.RateLimitEndpoint;
-import dev.ratelimit.internal.rule.Algorithms;
 import dev.ratelimit.internal.rule.Claims;
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
 import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.rule.RuleSet;
-import dev.ratelimit.internal.rule.StoreType;
 import dev.ratelimit.internal.store.StoreHealth;
-import dev.ratelimit.internal.store.redis.RedisSettings;
-import dev.ratelimit.internal.store.redis.RedisStore;
 import io.micrometer.core.instrument.MeterRegistry;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** What the limiter uses only where the application has it. */
 @Configuration(proxyBeanMethods = false)
 final class IntegrationsConfiguration {
-
-  @Configuration(proxyBeanMethods = false)
-  @ConditionalOnClass(name = "org.springframework.data.redis.connection.RedisConnectionFactory")
-  static final class Redis {
-    @Bean
-    StoreOpener rateLimitRedisOpener(
-        Settings settings,
-        Algorithms algorithms,
-        ObjectProvider<RedisConnectionFactory> factories,
-        ObjectProvider<RateLimitClock> clock,
-        ConfigurableListableBeanFactory beans) {
-      return new StoreOpener(
-          StoreType.REDIS,
-          () -> {
-            RedisConnectionFactory factory = factories.getIfAvailable();
-            if (factory == null) {
-              return null;
-            }
-            // Leases go back at shutdown, so the client must be destroyed after the stores.
-            for (String name : beans.getBeanNamesForType(RedisConnectionFactory.class)) {
-              beans.registerDependentBean(name, "rateLimitStores");
-            }
-            RateLimitProperties.Redis redis = settings.properties().redis();
-            return new RedisStore(
-                factory,
-                algorithms.withLua(),
-                new RedisSettings(
-                    settings.redisKeyPrefix(),
-                    redis.timeout(),
-                    redis.localRefusals(),
-                    clock.getIfAvailable()));
-          });
-    }
-  }
 
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(name = "io.micrometer.core.instrument.MeterRegistry")

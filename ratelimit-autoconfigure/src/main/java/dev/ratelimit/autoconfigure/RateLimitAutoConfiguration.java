@@ -28,6 +28,7 @@ public final class RateLimitAutoConfiguration {
     AlgorithmConfiguration.class,
     LimiterConfiguration.class,
     JdbcConfiguration.class,
+    RedisConfiguration.class,
     AspectConfiguration.class,
     ServletConfiguration.class,
     IntegrationsConfiguration.class

@@ -22,12 +22,7 @@ final class RateLimitRuntimeHints implements RuntimeHintsRegistrar {
     hints.resources().registerPattern("dev/ratelimit/internal/store/redis/*.lua");
     BindableRuntimeHintsRegistrar.forTypes(RateLimitProperties.class, RuleDefinition.class)
         .registerHints(hints);
-    hints
-        .reflection()
-        .registerTypeIfPresent(
-            loader,
-            "org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory",
-            type -> type.withField("configuration"));
+    RedisRuntimeHints.register(hints, loader);
     for (String servletType : List.of("HttpServletRequest", "HttpServletResponse")) {
       hints
           .reflection()

@@ -94,7 +94,9 @@ public final class TestStores {
     var store =
         new GuardedStore(
             new RedisStore(
-                factory, algorithms, new RedisSettings(prefix, PATIENCE, localRefusals, clock)),
+                factory,
+                algorithms,
+                new RedisSettings(prefix, null, PATIENCE, localRefusals, clock)),
             clock != null ? clock : System::currentTimeMillis,
             new StoreHealth(event -> {}),
             nanos -> calls.incrementAndGet());

@@ -6,7 +6,6 @@ import dev.ratelimit.replay.log.LogException;
 import dev.ratelimit.replay.log.LogOptions;
 import dev.ratelimit.replay.log.Request;
 import dev.ratelimit.replay.log.Timeline;
-import io.lettuce.core.RedisURI;
 import java.nio.file.Path;
 import java.time.ZoneId;
 import java.util.ArrayList;
@@ -87,7 +86,7 @@ public final class ReplayCommand implements Runnable {
       names = "--redis",
       paramLabel = "URL",
       description = "Decide in this Redis, under a throw-away key prefix, and not in memory.")
-  private @Nullable RedisURI redis;
+  private @Nullable String redis;
 
   @Option(
       names = {"-h", "--help"},
@@ -105,7 +104,6 @@ public final class ReplayCommand implements Runnable {
 
   static CommandLine commandLine() {
     return new CommandLine(new ReplayCommand())
-        .registerConverter(RedisURI.class, RedisURI::create)
         .setExecutionExceptionHandler((failure, command, parsed) -> explain(failure, command));
   }
 

@@ -16,7 +16,6 @@ import dev.ratelimit.internal.rule.SingleSource;
 import dev.ratelimit.internal.store.memory.MemoryStore;
 import dev.ratelimit.store.RateLimitStore;
 import dev.ratelimit.test.SettableClock;
-import io.lettuce.core.RedisURI;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
@@ -26,8 +25,6 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.core.env.MapPropertySource;
-import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
-import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /**
  * The starter's own auto-configuration, with a settable clock and a store that belongs to this
@@ -48,17 +45,17 @@ final class Sandbox implements AutoCloseable {
   private final ReplayStore store;
   private long untilSweep;
 
-  Sandbox(RulesFile file, @Nullable RedisURI redis) {
+  Sandbox(RulesFile file, @Nullable String redis) {
     Map<String, Object> forced = new HashMap<>(Map.of("ratelimit.enabled", true));
     if (redis == null) {
       context.registerBean(MemoryStore.class, () -> memory);
     } else {
       forced.put("ratelimit.store", "redis");
+      forced.put("ratelimit.redis.url", redis);
       forced.put("ratelimit.redis.key-prefix", "replay-" + UUID.randomUUID());
       forced.put("ratelimit.redis.timeout", "10s");
       // A repeated refusal leaves the request's other rules unasked, and so uncounted.
       forced.put("ratelimit.redis.local-refusals", false);
-      context.registerBean(LettuceConnectionFactory.class, () -> connectionsTo(redis));
     }
     file.environment().getPropertySources().addFirst(new MapPropertySource("replay", forced));
     context.setEnvironment(file.environment());
@@ -73,12 +70,6 @@ final class Sandbox implements AutoCloseable {
     context.refresh();
     engine = context.getBean(Engine.class);
     store = new ReplayStore(redis == null ? memory : defaultStore());
-  }
-
-  private static LettuceConnectionFactory connectionsTo(RedisURI redis) {
-    return new LettuceConnectionFactory(
-        LettuceConnectionFactory.createRedisConfiguration(redis),
-        LettuceClientConfiguration.builder().apply(redis).build());
   }
 
   /** The store of a rule that asks for none. */

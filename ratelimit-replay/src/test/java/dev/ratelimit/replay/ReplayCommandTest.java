@@ -3,6 +3,7 @@ package dev.ratelimit.replay;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ratelimit.testsupport.Ports;
 import dev.ratelimit.testsupport.RedisProcess;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -500,6 +501,7 @@ class ReplayCommandTest {
               "spring.data.redis.url: redis://" + redis.address(),
               "ratelimit.store: redis",
               "ratelimit.redis.key-prefix: live",
+              "ratelimit.redis.url: redis://" + Ports.LOOPBACK + ":" + Ports.free(),
               "ratelimit.rules:\n  " + String.join("\n  ", rules));
       redis.command("SET", "live:1:key", "kept");
 

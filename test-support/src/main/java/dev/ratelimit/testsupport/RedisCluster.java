@@ -10,9 +10,11 @@ public final class RedisCluster implements AutoCloseable {
 
   private static final int SHARDS = 3;
 
+  private final int shards;
   private final List<RedisProcess> processes;
 
-  private RedisCluster(int size) {
+  private RedisCluster(int shards, int size) {
+    this.shards = shards;
     processes = Stream.generate(RedisCluster::startNode).limit(size).toList();
     assignSlots();
     introduceNodes();
@@ -21,12 +23,17 @@ public final class RedisCluster implements AutoCloseable {
   }
 
   public static RedisCluster start() {
-    return new RedisCluster(SHARDS);
+    return new RedisCluster(SHARDS, SHARDS);
+  }
+
+  /** Starts one node with all slots. By host and port, it is an endpoint that enforces slots. */
+  public static RedisCluster startOneShard() {
+    return new RedisCluster(1, 1);
   }
 
   /** Starts a cluster with one replica for each shard. */
   public static RedisCluster startWithReplicas() {
-    return new RedisCluster(2 * SHARDS);
+    return new RedisCluster(SHARDS, 2 * SHARDS);
   }
 
   /** Returns every node as {@code host:port}. */
@@ -40,12 +47,12 @@ public final class RedisCluster implements AutoCloseable {
 
   /** Returns the processes that started as primaries, in the order of their first slots. */
   public List<RedisProcess> primaries() {
-    return processes.subList(0, SHARDS);
+    return processes.subList(0, shards);
   }
 
   /** Returns the processes that started as replicas, in the order of their primaries. */
   public List<RedisProcess> replicas() {
-    return processes.subList(SHARDS, processes.size());
+    return processes.subList(shards, processes.size());
   }
 
   public int slotOf(String key) {
@@ -89,9 +96,9 @@ public final class RedisCluster implements AutoCloseable {
   }
 
   private void assignSlots() {
-    for (int shard = 0; shard < SHARDS; shard++) {
+    for (int shard = 0; shard < shards; shard++) {
       Stream<String> slots =
-          IntStream.range(shard * SLOTS / SHARDS, (shard + 1) * SLOTS / SHARDS)
+          IntStream.range(shard * SLOTS / shards, (shard + 1) * SLOTS / shards)
               .mapToObj(String::valueOf);
       processes
           .get(shard)

@@ -6,6 +6,7 @@ import dev.ratelimit.internal.rule.FailurePolicy;
 import dev.ratelimit.internal.rule.RuleDefinition;
 import dev.ratelimit.internal.rule.StoreType;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -67,11 +68,24 @@ public record RateLimitProperties(
    * @param keyPrefix Start of every key. By default spring.application.name, or else "rl".
    * @param localRefusals Whether an instance repeats Redis's refusal of a key without asking again,
    *     for at most a second.
+   * @param url A Redis for the limiter alone, as redis://user:password@host:port/database, or
+   *     rediss:// for TLS. By default the application's Redis.
+   * @param partitions Number of hash slots that hold all keys. With 1, a Cluster batches and is
+   *     atomic as a single server is. By default each client has its own slot.
    */
   public record Redis(
       @DefaultValue("250ms") Duration timeout,
       @Nullable String keyPrefix,
-      @DefaultValue("true") boolean localRefusals) {}
+      @DefaultValue("true") boolean localRefusals,
+      @Nullable String url,
+      @Nullable Integer partitions) {
+
+    /** Leaves out the URL, which may hold a password. */
+    @Override
+    public String toString() {
+      return "Redis" + Arrays.asList(timeout, keyPrefix, localRefusals, partitions);
+    }
+  }
 
   /**
    * The SQL store.

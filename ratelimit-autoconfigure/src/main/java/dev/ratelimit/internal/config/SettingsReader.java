@@ -54,12 +54,20 @@ public final class SettingsReader {
               Map.entry("jdbc.local-refusals", "true or false"),
               Map.entry("redis.timeout", "10ms to 1m, with its unit, such as 250ms"),
               Map.entry("redis.key-prefix", "text without spaces or any of { } * ? [ ] \\"),
+              Map.entry(
+                  "redis.url",
+                  "redis://user:password@host:port/database, or rediss:// for TLS; all but"
+                      + " the host is optional, and a % is written %25"),
+              Map.entry("redis.partitions", "a whole number from 1 to 16384"),
               Map.entry("redis.local-refusals", "true or false")));
 
   private static final Set<String> LISTS = Set.of("trusted-proxies", "exempt", "headers");
 
   /** What Kubernetes sets for any service whose name starts with "ratelimit". */
   private static final Pattern SERVICE_LINK = Pattern.compile(".*_(SERVICE_HOST|PORT)(_.*)?");
+
+  /** A setting that holds a password, or a slip for one. */
+  private static final Pattern SECRET = Pattern.compile("(?i)(url|uri|password)=|://");
 
   private final Binder binder;
 
@@ -108,6 +116,10 @@ public final class SettingsReader {
     requireTimeout(settings.jdbc().timeout(), "jdbc.timeout");
     require(settings.jdbc().table().matches("(\\w{1,63}\\.)?\\w{1,50}"), "jdbc.table");
     require(prefix == null || prefix.matches("[^\\s{}*?\\[\\]\\\\]+"), "redis.key-prefix");
+    String url = settings.redis().url();
+    require(url == null || RedisUrl.parse(url) != null, "redis.url");
+    Integer partitions = settings.redis().partitions();
+    require(partitions == null || (partitions >= 1 && partitions <= 16_384), "redis.partitions");
     require(headers.stream().allMatch(Objects::nonNull), "headers");
     require(headers.size() <= 1 || !headers.contains(HeaderStyle.NONE), "headers");
     require(settings.clientIdHeader().matches("[\\w.-]+"), "client-id-header");
@@ -173,7 +185,10 @@ public final class SettingsReader {
         entry.value().isBlank() && relaxed(entry.words(), ".").matches("memory|redis|jdbc");
     if (!isEnvironment && !emptySection) {
       throw new InvalidConfigurationException(
-          entry.name(), entry.value(), "there is no such property", known);
+          entry.name(),
+          unlessSecret(entry.name(), entry.value()),
+          "there is no such property",
+          known);
     }
     if (isEnvironment && !SERVICE_LINK.matcher(entry.name()).matches()) {
       log.warn("The environment variable " + entry.name() + " is no setting. Known: " + known);
@@ -185,6 +200,10 @@ public final class SettingsReader {
     require(millis >= 10 && millis <= 60_000, setting);
   }
 
+  private static @Nullable String unlessSecret(String name, @Nullable String value) {
+    return SECRET.matcher(name + "=" + value).find() ? null : value;
+  }
+
   private void require(boolean condition, String setting) {
     if (!condition) {
       throw mistake(setting, "not a possible value");
@@ -194,7 +213,7 @@ public final class SettingsReader {
   private InvalidConfigurationException mistake(String setting, String problem) {
     return new InvalidConfigurationException(
         "ratelimit." + setting,
-        written.get(setting),
+        unlessSecret(setting, written.get(setting)),
         problem,
         ACCEPTED.getOrDefault(setting, "see the property reference"));
   }

@@ -1,5 +1,6 @@
 package dev.ratelimit.internal.store.redis;
 
+import dev.ratelimit.internal.store.redis.connection.Driver;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
@@ -26,7 +27,8 @@ final class Batching {
   /** A call this late is no reason to hold back the next, however near Redis is. */
   private static final long LATE_NANOS = 1_000_000;
 
-  private final int maxCalls;
+  private final Driver driver;
+  private final ServerRestrictions restrictions;
   private final AtomicInteger calls = new AtomicInteger();
   private final AtomicInteger requests = new AtomicInteger();
   private volatile long sentAtNanos;
@@ -35,10 +37,14 @@ final class Batching {
   /** How many requests were lately under way at once. */
   private volatile float crowd;
 
-  Batching(Driver driver) {
-    // A Cluster takes a call for each client. Elsewhere, a client that blocks would only queue
-    // them.
-    maxCalls = driver.topology() != null ? MAX_CLUSTER_CALLS : driver.blocks() ? 1 : MAX_CALLS;
+  Batching(Driver driver, ServerRestrictions restrictions) {
+    this.driver = driver;
+    this.restrictions = restrictions;
+  }
+
+  /** Each slot may take a call of its own. Without slots, a client that blocks would only queue. */
+  private int maxCalls() {
+    return restrictions.enforcesSlots() ? MAX_CLUSTER_CALLS : driver.blocks() ? 1 : MAX_CALLS;
   }
 
   boolean isIdle() {
@@ -52,7 +58,7 @@ final class Batching {
 
   /** Whether the waiting requests may join those in flight. */
   boolean mayOverlap(int waiting, boolean onClientThread) {
-    return calls.get() < maxCalls
+    return calls.get() < maxCalls()
         && (!isCrowded()
             || (onClientThread && waiting + FEW_CALLERS >= crowd / 2)
             || System.nanoTime() - sentAtNanos > LATE_NANOS);

@@ -2,6 +2,8 @@ package dev.ratelimit.internal.store.redis;
 
 import dev.ratelimit.RateLimitClock;
 import dev.ratelimit.internal.store.guard.Request;
+import dev.ratelimit.internal.store.redis.connection.Link;
+import dev.ratelimit.internal.store.redis.connection.RedisErrors;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -18,6 +20,7 @@ final class Exchange {
 
   private final Script script;
   private final KeyNames names;
+  private final ServerRestrictions restrictions;
   private final @Nullable RateLimitClock ownClock;
   private final long validMillis;
 
@@ -26,7 +29,8 @@ final class Exchange {
 
   private final AtomicInteger answering = new AtomicInteger();
 
-  Exchange(Script script, KeyNames names, RedisSettings settings) {
+  Exchange(Script script, KeyNames names, ServerRestrictions restrictions, RedisSettings settings) {
+    this.restrictions = restrictions;
     this.script = script;
     this.names = names;
     ownClock = settings.clock();
@@ -48,25 +52,27 @@ final class Exchange {
   CompletableFuture<Boolean> send(Link link, List<Request> requests, LongConsumer onReply) {
     long start = System.nanoTime();
     long offset = clockOffset;
-    long notAfter = offset == UNKNOWN ? Long.MAX_VALUE : start / 1_000_000 + offset + validMillis;
+    boolean withoutTime = restrictions.refusesTime();
+    long expiry = offset == UNKNOWN ? Long.MAX_VALUE : start / 1_000_000 + offset + validMillis;
+    long notAfter = withoutTime ? Call.WITHOUT_TIME : expiry;
     long sentAt = ownClock != null ? ownClock.millis() : System.currentTimeMillis();
     Call call =
         ownClock != null
             ? new Call(requests, script, names, notAfter, sentAt, MIN_TTL_WITH_OWN_CLOCK)
-            : new Call(requests, script, names, notAfter, -1, 1);
-    return link.send(call)
+            : new Call(requests, script, names, notAfter, withoutTime ? sentAt : -1, 1);
+    return link.run(script.lua(), call.keys, call.argument)
         .handle(
             (reply, failure) -> {
               long end = System.nanoTime();
               if (failure != null) {
                 // A Cluster says so while a slot's keys are on two shards.
-                if (Link.says(failure, "TRYAGAIN")) {
+                if (RedisErrors.says(failure, "TRYAGAIN")) {
                   onReply.accept(end - start);
                   return false;
                 }
                 throw new CompletionException(failure);
               }
-              clockOffset = Call.redisTime(reply) - end / 1_000_000;
+              clockOffset = withoutTime ? UNKNOWN : Call.redisTime(reply) - end / 1_000_000;
               onReply.accept(end - start);
               if (Call.cameTooLate(reply)) {
                 return false;

@@ -3,6 +3,9 @@ package dev.ratelimit.internal.store.redis;
 import dev.ratelimit.internal.store.guard.Lane;
 import dev.ratelimit.internal.store.guard.Request;
 import dev.ratelimit.internal.store.guard.Sender;
+import dev.ratelimit.internal.store.redis.connection.Driver;
+import dev.ratelimit.internal.store.redis.connection.Link;
+import dev.ratelimit.internal.store.redis.connection.NotRun;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,7 +23,9 @@ final class RedisSender implements Sender {
   private final Lane lane;
   private final Link link;
   private final Exchange exchange;
-  private final boolean cluster;
+  private final RedisStore store;
+  private final Driver driver;
+  private final ServerRestrictions restrictions;
   private final Batching batching;
   private final AtomicReference<@Nullable Thread> sendingThread = new AtomicReference<>();
 
@@ -29,21 +34,51 @@ final class RedisSender implements Sender {
 
   private volatile boolean lastCallWasQueued;
 
-  RedisSender(Lane lane, Link link, Exchange exchange, Driver driver) {
+  /** After a failure the first request is a probe, and Redis may have moved or changed. */
+  private volatile boolean needsPreparing;
+
+  RedisSender(
+      Lane lane,
+      RedisStore store,
+      Driver driver,
+      ServerRestrictions restrictions,
+      boolean afterFailure) {
     this.lane = lane;
-    this.link = link;
-    this.exchange = exchange;
-    cluster = driver.topology() != null;
-    batching = new Batching(driver);
+    this.store = store;
+    this.driver = driver;
+    link = driver.newLink();
+    exchange = store.newExchange();
+    batching = new Batching(driver, restrictions);
+    this.restrictions = restrictions;
+    needsPreparing = afterFailure;
   }
 
   @Override
   public void send(Request request) {
+    if (needsPreparing) {
+      needsPreparing = false;
+      prepareFor(request);
+      return;
+    }
     if (batching.isCrowded()) {
       request.joinsCrowd();
     }
     lane.enqueue(request);
     sendWhatIsDue();
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored")
+  private void prepareFor(Request probe) {
+    store
+        .prepare(link, probe.charges.get(0).key())
+        .whenComplete(
+            (ready, problem) -> {
+              if (problem == null) {
+                send(probe);
+              } else {
+                lane.failed(List.of(probe), problem);
+              }
+            });
   }
 
   private void sendWhatIsDue() {
@@ -68,23 +103,21 @@ final class RedisSender implements Sender {
   }
 
   /**
-   * Whether a call made now could reach Redis before one in flight. Calls that wait for a
-   * connection go out in any order. And the client's own thread writes at once, while a call from
-   * any other thread is first queued for it.
+   * Whether a call made now could reach Redis before one in flight. The client's own thread writes
+   * at once, while a call from any other thread is first queued for it.
    */
   private boolean couldOvertake(boolean onClientThread) {
-    return !link.isEstablished() || (onClientThread && lastCallWasQueued);
+    return onClientThread && lastCallWasQueued;
   }
 
   private void sendBatch(List<Request> batch) {
-    if (cluster) {
-      // One call may touch one slot, and different clients hardly ever share one.
-      Map<String, List<Request>> byClient = new LinkedHashMap<>();
+    if (restrictions.enforcesSlots()) {
+      Map<Object, List<Request>> bySlot = new LinkedHashMap<>();
       for (Request request : batch) {
-        String client = request.charges.get(0).key();
-        byClient.computeIfAbsent(client, key -> new ArrayList<>(2)).add(request);
+        Object slot = store.partitionOf(request.charges.get(0));
+        bySlot.computeIfAbsent(slot, key -> new ArrayList<>(2)).add(request);
       }
-      link.sendTogether(() -> byClient.values().forEach(this::call));
+      link.sendTogether(() -> bySlot.values().forEach(this::call));
     } else if (!batch.isEmpty()) {
       call(batch);
     }
@@ -134,7 +167,7 @@ final class RedisSender implements Sender {
 
   @Override
   public CompletableFuture<?> heartbeat() {
-    return link.heartbeat();
+    return driver.heartbeat();
   }
 
   @Override

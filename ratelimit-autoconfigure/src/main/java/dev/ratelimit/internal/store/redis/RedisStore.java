@@ -2,23 +2,23 @@ package dev.ratelimit.internal.store.redis;
 
 import dev.ratelimit.algorithm.Algorithm;
 import dev.ratelimit.algorithm.Quota;
-import dev.ratelimit.internal.Daemons;
 import dev.ratelimit.internal.store.guard.Lane;
 import dev.ratelimit.internal.store.guard.Request;
 import dev.ratelimit.internal.store.guard.Sender;
 import dev.ratelimit.internal.store.guard.SharedStore;
+import dev.ratelimit.internal.store.redis.connection.Address;
+import dev.ratelimit.internal.store.redis.connection.Driver;
+import dev.ratelimit.internal.store.redis.connection.Link;
+import dev.ratelimit.internal.store.redis.connection.RedisErrors;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.Keyspace;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Keeps usage in Redis, shared by all instances. It runs behind the guard. */
@@ -29,32 +29,69 @@ public final class RedisStore implements SharedStore {
   private static final int WARM_UP_ROUNDS = 20;
   private static final int WARM_UP_KEYS = 32;
 
-  private final RedisConnectionFactory factory;
+  /** The only shard of a single Redis, and of a Cluster that has not answered yet. */
+  private static final String ONLY_SHARD = "";
+
   private final RedisSettings settings;
   private final Script script;
-  private final Driver driver;
-  private final Shards shards;
   private final KeyNames names;
   private final Keyspace probes;
-  private final boolean cluster;
-  private final ExecutorService connector = Executors.newCachedThreadPool(Daemons.named("connect"));
+  private final Driver driver;
+  private final ServerRestrictions restrictions;
+  private final RedisScripts scripts;
 
   /**
-   * Connects only when it is warmed up.
+   * Makes the first contact. With {@link #warmUp} it waits at most three seconds for Redis, and an
+   * absent Redis is no error.
    *
    * @param algorithms every algorithm that may be charged here
+   * @throws CannotRunScriptException if Redis answers, but forbids what the script needs
    */
   public RedisStore(
       RedisConnectionFactory factory, Collection<Algorithm> algorithms, RedisSettings settings) {
-    this.factory = factory;
     this.settings = settings;
     script = new Script(algorithms);
-    driver =
-        Driver.of(factory, Collections.max(List.of(Duration.ofSeconds(1), settings.timeout())));
-    shards = new Shards(driver.topology());
-    names = new KeyNames(settings.keyPrefix());
+    names = new KeyNames(settings.keyPrefix(), settings.partitions());
     probes = Keyspace.of("#probe", "", algorithms.iterator().next(), 1);
-    cluster = driver.topology() != null;
+    driver = new Driver(factory, settings.timeout());
+    restrictions = new ServerRestrictions(driver, names);
+    scripts = new RedisScripts(driver);
+    Throwable failure = makeFirstContact();
+    if (failure != null && ServerRestrictions.isForbidden(RedisErrors.messageOf(failure))) {
+      driver.close();
+      throw new CannotRunScriptException(RedisErrors.messageOf(failure));
+    }
+  }
+
+  /** Loads the client's classes outside any lane, where that would look like a silent Redis. */
+  private @Nullable Throwable makeFirstContact() {
+    var patience = new Patience(FIRST_CONTACT);
+    Throwable failure;
+    do {
+      Link link = driver.newLink();
+      List<Request> probe = List.of(Request.probeOutsideLanes(probeOf("")));
+      failure =
+          patience.failureOf(
+              prepare(link, "").thenCompose(ready -> newExchange().send(link, probe)));
+      link.close();
+    } while (failure != null && RedisErrors.says(failure, "timed out") && patience.isLeft());
+    return failure;
+  }
+
+  /** Finds the primary of a client's keys, and what it forbids. */
+  CompletableFuture<?> prepare(Link link, String clientKey) {
+    return driver
+        .findOwnerOf(names.slotOf(clientKey))
+        .thenCompose(found -> restrictions.tryOut(link, clientKey));
+  }
+
+  Exchange newExchange() {
+    return new Exchange(script, names, restrictions, settings);
+  }
+
+  /** Runs other scripts on the same Redis. */
+  public RedisScripts scripts() {
+    return scripts;
   }
 
   @Override
@@ -69,13 +106,14 @@ public final class RedisStore implements SharedStore {
 
   @Override
   public Sender connect(Lane lane, boolean afterFailure) {
-    var link = new Link(driver, script, connector, afterFailure ? shards::reload : () -> {});
-    return new RedisSender(lane, link, new Exchange(script, names, settings), driver);
+    return new RedisSender(lane, this, driver, restrictions, afterFailure);
   }
 
+  /** Each shard of a Cluster has its own lane, so that a lost one holds up no other. */
   @Override
   public String shardOf(Charge charge) {
-    return shards.of(charge.key());
+    Address owner = driver.isCluster() ? driver.ownerOf(names.slotOf(charge.key())) : null;
+    return owner != null ? owner.toString() : ONLY_SHARD;
   }
 
   @Override
@@ -87,20 +125,16 @@ public final class RedisStore implements SharedStore {
     return new Charge(probes, key, Quota.of(1, 1), 0, false);
   }
 
-  /**
-   * Opens every lane and runs its code, so that the first requests need not. It waits at most three
-   * seconds for Redis, and an absent Redis is no error.
-   */
+  /** Opens every lane and runs its code, so that the first requests need not. */
   @Override
   public void warmUp(Function<Charge, CompletableFuture<?>> probe) {
-    makeFirstContact();
     var patience = new Patience(WARM_UP);
     for (int round = 0; round < WARM_UP_ROUNDS && patience.isLeft(); round++) {
       var answers = new CompletableFuture<?>[WARM_UP_KEYS];
       Arrays.setAll(answers, key -> probe.apply(probeOf(Integer.toString(key))));
       Throwable failure = patience.failureOf(CompletableFuture.allOf(answers));
       if (failure != null) {
-        if (Link.says(failure, "Error compiling script")) {
+        if (RedisErrors.says(failure, "Error compiling script")) {
           throw new IllegalStateException("The Lua of an Algorithm bean does not compile", failure);
         }
         return;
@@ -108,21 +142,9 @@ public final class RedisStore implements SharedStore {
     }
   }
 
-  /** Loads the client's classes outside any lane, where that would look like a silent Redis. */
-  private void makeFirstContact() {
-    var patience = new Patience(FIRST_CONTACT);
-    Throwable failure;
-    do {
-      var link = new Link(driver, script, connector, shards::reload);
-      List<Request> probe = List.of(Request.probeOutsideLanes(probeOf("")));
-      failure = patience.failureOf(new Exchange(script, names, settings).send(link, probe));
-      link.close();
-    } while (failure != null && Link.says(failure, "timed out") && patience.isLeft());
-  }
-
   @Override
   public Object partitionOf(Charge charge) {
-    return cluster ? charge.key() : this;
+    return restrictions.enforcesSlots() ? names.slotGroupOf(charge.key()) : this;
   }
 
   @Override
@@ -137,19 +159,11 @@ public final class RedisStore implements SharedStore {
 
   @Override
   public void clear() {
-    Shards.deleteAll(factory, names.pattern());
+    driver.deleteAll(names.pattern());
   }
 
   @Override
   public void close() {
-    shards.close();
-    connector.shutdown();
-    try {
-      // Lettuce warns of a connection that both it and a lane close.
-      connector.awaitTermination(1, TimeUnit.SECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
     driver.close();
   }
 }

@@ -1,6 +1,6 @@
 /**
- * The shared store. A {@code Request} joins its shard's {@code Lane}, which sends all that are
- * waiting as one {@code Call} of one {@code Script}, over a {@code Link} to a {@code Driver}.
+ * The Redis store. A {@code RedisSender} turns the requests that wait in a lane into one {@code
+ * Call} of one {@code Script}, and sends it over a link of the {@code connection} package.
  */
 @NullMarked
 package dev.ratelimit.internal.store.redis;

@@ -28,6 +28,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 @Timeout(180)
 class ClusterTest {
@@ -92,6 +93,64 @@ class ClusterTest {
       app.limiter().resetAll();
       assertThat(cluster.primaries()).allMatch(node -> Server.keys(node) == 0);
       app.assertRedisDecidedEverything();
+    }
+  }
+
+  @Test
+  void redissonSharesTheCountWithLettuce() {
+    Class<?> starter =
+        Instance.forThisBoot(
+            "org.redisson.spring.starter.RedissonAutoConfigurationV4",
+            "org.redisson.spring.starter.RedissonAutoConfigurationV2");
+    try (var lettuce = start(cluster, "lettuce");
+        var redisson =
+            Instance.with(
+                beans -> beans.register(starter),
+                "spring.data.redis.cluster.nodes=" + String.join(",", cluster.nodes()),
+                "ratelimit.redis.key-prefix=lettuce",
+                "ratelimit.redis.timeout=5s",
+                rule("user", 5),
+                rule("all", 100, "key=global"))) {
+      assertThat(redisson.bean(RedisConnectionFactory.class).getClass().getName())
+          .startsWith("org.redisson");
+      var admitted =
+          Load.run(
+              16,
+              110,
+              call ->
+                  (call % 2 == 0 ? redisson : lettuce)
+                      .admits("user", CLIENTS.get(call % 11), "all", "any"));
+
+      assertThat(Collections.frequency(admitted, true)).isEqualTo(55);
+      redisson.assertRedisDecidedEverything();
+      redisson.limiter().resetAll();
+      assertThat(cluster.primaries()).allMatch(node -> Server.keys(node) == 0);
+    }
+  }
+
+  @Test
+  void aUserWithANameAndNoPassword() {
+    for (RedisProcess node : cluster.primaries()) {
+      node.command("ACL", "SETUSER", "named", "on", "nopass", "allkeys", "+@all");
+      node.command("ACL", "SETUSER", "default", "-@scripting");
+    }
+    try (var app = start(cluster, "lettuce", "spring.data.redis.username=named")) {
+      assertThat(askEach(app, CLIENTS)).containsOnly(ALLOWED);
+      app.assertRedisDecidedEverything();
+    } finally {
+      cluster.primaries().forEach(node -> node.command("ACL", "SETUSER", "default", "+@all"));
+    }
+  }
+
+  @Test
+  void theUrlOfOneNodeLeadsToAllShards() {
+    try (var app =
+        new Instance("ratelimit.redis.url=redis://" + cluster.nodes().get(0), rule("minute", 9))) {
+      assertThat(askEach(app, CLIENTS)).containsOnly(ALLOWED);
+      app.assertRedisDecidedEverything();
+      assertThat(cluster.primaries()).allMatch(node -> Server.keys(node) > 0);
+      app.limiter().resetAll();
+      assertThat(cluster.primaries()).allMatch(node -> Server.keys(node) == 0);
     }
   }
 

@@ -24,12 +24,14 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
-import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
 import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.util.ClassUtils;
 
 /** One instance of an application, connected to Redis by Boot's own auto-configuration. */
 public final class Instance implements AutoCloseable {
@@ -48,6 +50,18 @@ public final class Instance implements AutoCloseable {
   }
 
   public Instance(RateLimitClock clock, String... properties) {
+    this(clock, beans -> {}, properties);
+  }
+
+  /** Starts with beans of the application's own. */
+  static Instance with(Consumer<AnnotationConfigApplicationContext> beans, String... properties) {
+    return new Instance(null, beans, properties);
+  }
+
+  private Instance(
+      RateLimitClock clock,
+      Consumer<AnnotationConfigApplicationContext> beans,
+      String... properties) {
     TestPropertyValues.of("ratelimit.store=redis")
         .and("ratelimit.failure-policy=open") // so that a status shows who decided
         .and(Stream.of(properties).flatMap(String::lines).filter(line -> !line.isBlank()))
@@ -56,11 +70,19 @@ public final class Instance implements AutoCloseable {
     if (clock != null) {
       context.registerBean(RateLimitClock.class, () -> clock);
     }
+    beans.accept(context);
     context.register(
         SslAutoConfiguration.class,
-        DataRedisAutoConfiguration.class,
+        forThisBoot(
+            "org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration",
+            "org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration"),
         RateLimitAutoConfiguration.class);
     context.refresh();
+  }
+
+  static Class<?> forThisBoot(String onBoot4, String onBoot3) {
+    return ClassUtils.resolveClassName(
+        SpringBootVersion.getVersion().startsWith("3.") ? onBoot3 : onBoot4, null);
   }
 
   public static String on(RedisProcess redis) {

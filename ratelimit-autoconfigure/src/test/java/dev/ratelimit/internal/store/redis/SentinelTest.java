@@ -12,6 +12,7 @@ import dev.ratelimit.testsupport.Poll;
 import dev.ratelimit.testsupport.RedisProcess;
 import dev.ratelimit.testsupport.RedisSentinel;
 import java.util.List;
+import java.util.UUID;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -45,6 +46,26 @@ class SentinelTest {
       assertThat(List.of(lettuce.ask("api", "a"), jedis.ask("api", "a")))
           .containsExactly(ALLOWED, REFUSED);
       assertThat(Server.info(servers.replica(), "db3:keys=")).isEqualTo(1);
+    }
+  }
+
+  @Test
+  void aPlannedFailoverIsFollowedLongBeforeTheOldPrimaryStepsDown() {
+    try (var lettuce = start("lettuce", servers.sentinel().address());
+        var jedis = start("jedis", servers.sentinel().address())) {
+      servers.sentinel().command("SENTINEL", "FAILOVER", servers.masterName());
+      servers.awaitFailover();
+
+      for (Instance app : List.of(lettuce, jedis)) {
+        long keys = Server.info(servers.replica(), "db3:keys=");
+        Poll.until(
+            "a client is counted in the new primary",
+            RECOVERY,
+            () ->
+                app.ask("api", UUID.randomUUID().toString()) == ALLOWED
+                    && Server.info(servers.replica(), "db3:keys=") > keys);
+        app.assertRedisDecidedEverything();
+      }
     }
   }
 

@@ -1,9 +1,10 @@
-package dev.ratelimit.internal.store.redis;
+package dev.ratelimit.internal.store.redis.connection;
 
+import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 
 /** A call failed before it was sent, so a refund in it can be sent again without doubling it. */
-final class NotRun extends RuntimeException {
+public final class NotRun extends RuntimeException {
 
   private static final long serialVersionUID = 1;
 
@@ -16,13 +17,19 @@ final class NotRun extends RuntimeException {
     super(cause.getMessage(), cause, false, false);
   }
 
+  /** For a step that comes before a call is sent. */
+  static <T> CompletableFuture<T> ifFails(CompletableFuture<T> step) {
+    return step.exceptionallyCompose(
+        failure -> CompletableFuture.failedFuture(new NotRun(failure)));
+  }
+
   /** Whether a call that failed so has certainly changed nothing. */
-  static boolean explains(Throwable failure) {
+  public static boolean explains(Throwable failure) {
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-      if (cause instanceof NotRun) {
+      if (cause instanceof NotRun || cause instanceof Node.AlreadyClosedException) {
         return true;
       }
     }
-    return TURNED_AWAY.matcher(Link.messageOf(failure)).find();
+    return TURNED_AWAY.matcher(RedisErrors.messageOf(failure)).find();
   }
 }

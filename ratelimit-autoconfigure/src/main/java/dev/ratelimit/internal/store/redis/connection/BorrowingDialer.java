@@ -1,0 +1,40 @@
+package dev.ratelimit.internal.store.redis.connection;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+
+/** Any other client, such as Redisson. It finds its own servers, so it is one endpoint here. */
+record BorrowingDialer(RedisConnectionFactory factory) implements Dialer {
+
+  @Override
+  public Layout layout() {
+    return new Layout(Layout.Kind.SINGLE, List.of(new Address("", 0)));
+  }
+
+  @Override
+  public Node dial(Address address) {
+    return new BorrowingNode(factory);
+  }
+
+  @Override
+  public boolean isFor(RedisConnectionFactory other) {
+    return other == factory;
+  }
+
+  /** A thread that blocks in another's code cannot be asked. */
+  @Override
+  public CompletableFuture<?> heartbeat() {
+    return CompletableFuture.completedFuture(true);
+  }
+
+  @Override
+  public boolean blocks() {
+    return true;
+  }
+
+  @Override
+  public void close() {
+    // The factory is the application's.
+  }
+}
