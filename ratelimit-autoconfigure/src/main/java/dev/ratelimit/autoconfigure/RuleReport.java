@@ -1,5 +1,6 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.algorithm.CalendarWindow;
 import dev.ratelimit.internal.aop.AnnotatedMethods;
 import dev.ratelimit.internal.engine.InboundRequest;
 import dev.ratelimit.internal.rule.Rule;
@@ -76,6 +77,11 @@ final class RuleReport {
       log.info("Rule '" + rule.name() + "': " + summary);
       if (leased.contains(rule.name()) && rule.placement().local()) {
         log.info("Rule '" + rule.name() + "' is kept in memory, where its lease has no effect");
+      }
+      if (rule.algorithm() instanceof CalendarWindow && rule.placement().local()) {
+        warn(
+            rule,
+            "is a calendar quota kept in memory, so a restart forgets it. 'store: jdbc' keeps it");
       }
       if (rule.scope().isOutbound()) {
         continue;

@@ -126,6 +126,9 @@ final class Answer {
               started -> {
                 if (started.get(0).allowed()) {
                   reporter.blocked(claim, blockFor.millis());
+                  // Only a refusal that the store has given lasts through an outage.
+                  StoreCalls.acquire(
+                      store, List.of(charge().asCheck(), blockFor.check(charge().key())));
                 }
               });
       block(blockFor.millis(), decided().decidedAt());

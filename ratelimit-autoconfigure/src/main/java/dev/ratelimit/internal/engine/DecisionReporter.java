@@ -50,7 +50,7 @@ public final class DecisionReporter implements AutoCloseable {
 
   public DecisionReporter(Consumer<RateLimitEvent> listeners, RateLimitClock clock) {
     this.listeners = listeners;
-    announced = new MemoryStore(clock, REMEMBERED_KEYS);
+    announced = MemoryStore.quiet(clock, REMEMBERED_KEYS);
   }
 
   private static Charge budget(String id) {

@@ -1,6 +1,5 @@
 package dev.ratelimit.internal.engine;
 
-import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.internal.rule.Claim;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.store.Charge;
@@ -75,8 +74,8 @@ final class HeldCharge {
   /** Records permits that are already used, as far as the algorithm and the store can. */
   private CompletableFuture<?> spend(Keyspace keyspace, long permits) {
     Charge.Kind kind = takesDebt() ? Charge.Kind.FORCE : Charge.Kind.TAKE;
-    long cost = Math.min(permits, Quota.MAX_PERMITS);
+
     return StoreCalls.acquire(
-        store, List.of(new Charge(keyspace, charge().key(), charge().quota(), cost, kind)));
+        store, List.of(new Charge(keyspace, charge().key(), charge().quota(), permits, kind)));
   }
 }

@@ -43,6 +43,10 @@ final class WaitingRoom {
     waiting.remove(admission);
   }
 
+  int size() {
+    return waiting.size();
+  }
+
   void close() {
     closed = true;
     waiting.forEach(Admission::abandon);

@@ -3,7 +3,6 @@ package dev.ratelimit.internal.rule;
 import dev.ratelimit.algorithm.Algorithm;
 import dev.ratelimit.algorithm.BuiltInAlgorithm;
 import dev.ratelimit.internal.Names;
-import dev.ratelimit.store.Keyspace;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,12 +12,7 @@ import java.util.stream.Collectors;
 public final class Algorithms {
 
   /** An algorithm and its bean's name. */
-  record Named(String name, Algorithm algorithm) {
-
-    Keyspace keyspace(String rule, long windowMillis) {
-      return Keyspace.of(rule, Names.canonical(name), algorithm, windowMillis);
-    }
-  }
+  record Named(String name, Algorithm algorithm) {}
 
   private final Map<String, Named> byName = new LinkedHashMap<>();
 

@@ -2,6 +2,7 @@ package dev.ratelimit.internal.rule;
 
 import dev.ratelimit.Limit;
 import dev.ratelimit.LimitResolver;
+import dev.ratelimit.algorithm.Algorithm;
 import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.internal.ThrottledLog;
 import java.util.Comparator;
@@ -11,6 +12,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
 
 /**
  * Which quota a key gets: the application's {@link LimitResolver}, else its tier, else the rule.
@@ -42,7 +44,7 @@ public final class QuotaResolver {
 
   private final String rule;
   private final Quota base;
-  private final boolean hasBurst;
+  private final Algorithm algorithm;
   private final @Nullable Supplier<LimitResolver> resolver;
 
   /** The most generous first, which is what a user with several roles gets. */
@@ -59,7 +61,7 @@ public final class QuotaResolver {
   QuotaResolver(
       String rule,
       Quota base,
-      boolean hasBurst,
+      Algorithm algorithm,
       @Nullable Supplier<LimitResolver> resolver,
       List<Tier> tiers,
       @Nullable SingleSource tierBy,
@@ -67,7 +69,7 @@ public final class QuotaResolver {
       Naming naming) {
     this.rule = rule;
     this.base = base;
-    this.hasBurst = hasBurst;
+    this.algorithm = algorithm;
     this.resolver = resolver;
     this.tiers = tiers.stream().sorted(Comparator.comparingLong(Tier::limit).reversed()).toList();
     this.tierBy = tierBy;
@@ -96,10 +98,13 @@ public final class QuotaResolver {
    * @throws IllegalArgumentException if the limit is out of range
    */
   public @Nullable Quota quotaOf(Limit limit) {
-    long burst = hasBurst ? limit.burst() : limit.permits();
-    return limit.equals(Limit.UNLIMITED)
-        ? null
-        : new Quota(limit.permits(), base.windowMillis(), burst, base.maxWaitMillis());
+    if (limit.equals(Limit.UNLIMITED)) {
+      return null;
+    }
+    long burst = algorithm.hasBurst() ? limit.burst() : limit.permits();
+    Assert.isTrue(
+        Math.max(limit.permits(), burst) <= algorithm.maxLimit(), "the limit is out of range");
+    return new Quota(limit.permits(), base.windowMillis(), burst, base.maxWaitMillis());
   }
 
   private @Nullable Quota resolve(Key key, @Nullable Tier tier) {

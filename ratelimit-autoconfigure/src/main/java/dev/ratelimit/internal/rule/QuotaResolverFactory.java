@@ -51,7 +51,7 @@ final class QuotaResolverFactory {
     return new QuotaResolver(
         text.name(),
         numbers.of("", rule.limit(), rule.burst()),
-        algorithm.hasBurst(),
+        algorithm,
         resolver,
         tiers,
         source,
@@ -99,11 +99,14 @@ final class QuotaResolverFactory {
     }
 
     Quota of(String prefix, long limit, @Nullable Long burst) {
-      if (limit < 0 || limit > Quota.MAX_PERMITS) {
+      if (limit < 0 || limit > algorithm.maxLimit()) {
         throw text.mistake(prefix + "limit", limit, "out of range");
       }
       if (burst != null && !algorithm.hasBurst()) {
         throw text.mistake(prefix + "burst", burst, "this algorithm has no burst");
+      }
+      if (burst != null && burst > algorithm.maxLimit()) {
+        throw text.mistake(prefix + "burst", burst, "the burst is out of range");
       }
       try {
         return new Quota(limit, window, burst != null ? burst : limit, maxWait);

@@ -22,10 +22,6 @@ public final class RuleFactory {
   public record Defaults(String algorithm, FailurePolicy failurePolicy) {}
 
   private static final String PACED_MAX_WAIT = "5s";
-  private static final String IN_FLIGHT_WINDOW = "30s";
-
-  /** A shorter one could pass between two renewals. */
-  private static final long MIN_IN_FLIGHT_WINDOW_MILLIS = 1000;
 
   private final Defaults defaults;
   private final Algorithms algorithms;
@@ -70,8 +66,9 @@ public final class RuleFactory {
     RuleDefinition rule = text.bind();
     Algorithms.Named named =
         algorithm(text, rule, Objects.requireNonNullElse(rule.algorithm(), defaults.algorithm()));
-    Algorithm algorithm = named.algorithm();
-    long window = window(text, rule, algorithm);
+    Counting counting = Counting.of(text, rule, named);
+    Algorithm algorithm = counting.algorithm();
+    long window = counting.windowMillis();
     long maxWait = maxWait(text, rule, algorithm);
     KeySource key = givenKey != null ? keySources.given(givenKey) : key(text, rule);
     boolean countsKept =
@@ -79,8 +76,8 @@ public final class RuleFactory {
     var created =
         new Rule(
             text,
-            named.name(),
-            named.keyspace(id, window),
+            counting.name(),
+            counting.keyspace(id),
             key,
             limits.create(text, rule, algorithm, key, window, algorithm.paces() ? maxWait : 0),
             cost(text, rule),
@@ -92,7 +89,7 @@ public final class RuleFactory {
             algorithm.paces() ? 0 : maxWait,
             ScopeFactory.create(text, rule, keySources),
             rule.count(),
-            countsKept ? named.keyspace(id + "#settled", window) : null,
+            countsKept ? counting.keyspace(id + "#settled") : null,
             rule.mode(),
             blockFor(text, rule, id),
             Objects.requireNonNullElse(rule.failurePolicy(), defaults.failurePolicy()),
@@ -103,20 +100,6 @@ public final class RuleFactory {
             tallies.apply(text.name()));
     RuleConflicts.reject(created, rule);
     return created;
-  }
-
-  private static long window(RuleText text, RuleDefinition rule, Algorithm algorithm) {
-    if (algorithm.holdsInFlight()) {
-      String window = Objects.requireNonNullElse(rule.window(), IN_FLIGHT_WINDOW);
-      long millis = text.millis("window", window, 1);
-      text.require(
-          millis >= MIN_IN_FLIGHT_WINDOW_MILLIS, "window", "permits in flight need at least 1s");
-      return millis;
-    }
-    if (rule.window() == null) {
-      throw text.mistake("window", "missing");
-    }
-    return text.millis("window", rule.window(), 1);
   }
 
   private static long maxWait(RuleText text, RuleDefinition rule, Algorithm algorithm) {
@@ -177,7 +160,8 @@ public final class RuleFactory {
     }
     long millis = text.millis("block-for", rule.blockFor(), 1);
     return new BlockFor(
-        algorithm(text, rule, "sliding-window").keyspace(id + "#block", millis), millis);
+        Counting.of(algorithm(text, rule, "sliding-window"), millis).keyspace(id + "#block"),
+        millis);
   }
 
   private static long lease(RuleText text, RuleDefinition rule) {

@@ -1,9 +1,11 @@
 package dev.ratelimit.internal.rule;
 
 import dev.ratelimit.algorithm.Algorithm;
+import dev.ratelimit.algorithm.CalendarWindow;
 import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.internal.Names;
 import java.time.Duration;
+import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -26,7 +28,13 @@ public final class RuleSummary {
     Map<String, @Nullable Object> all = new LinkedHashMap<>();
     all.put("name", rule.name());
     all.put("limit", quota.limit());
-    all.put("window", time(quota.windowMillis()));
+    CalendarWindow calendar = algorithm instanceof CalendarWindow each ? each : null;
+    all.put("window", calendar != null ? Names.of(calendar.period()) : time(quota.windowMillis()));
+    all.put(
+        "time-zone",
+        calendar == null
+            ? null
+            : calendar.zone().equals(ZoneOffset.UTC) ? "UTC" : calendar.zone().getId());
     all.put("key", rule.key().toString());
     all.put("algorithm", rule.algorithmName());
     all.put("burst", algorithm.hasBurst() ? quota.burst() : null);

@@ -141,6 +141,13 @@ class RateLimiterTest {
     }
   }
 
+  @Nested
+  class OnSql extends Contract {
+    OnSql() {
+      super("jdbc");
+    }
+  }
+
   @TestInstance(TestInstance.Lifecycle.PER_CLASS)
   abstract static class Contract {
     final LimitedContext app;

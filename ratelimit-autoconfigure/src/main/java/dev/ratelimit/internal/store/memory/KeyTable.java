@@ -25,10 +25,11 @@ final class KeyTable {
 
   // Written under this table's lock, which is never taken under a key's.
   private RuleKeys[] rules = {};
-  private long nextWarningAt = Long.MIN_VALUE;
+  private long nextWarningAt;
   private long evictions;
 
-  KeyTable(long maxKeys) {
+  KeyTable(long maxKeys, boolean warnsWhenFull) {
+    nextWarningAt = warnsWhenFull ? Long.MIN_VALUE : Long.MAX_VALUE;
     budget = new Budget(maxKeys);
   }
 

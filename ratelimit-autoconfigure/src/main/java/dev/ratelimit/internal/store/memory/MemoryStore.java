@@ -32,9 +32,18 @@ public final class MemoryStore implements RateLimitStore, AutoCloseable {
 
   /** Holds up to {@code maxKeys} keys, large states counting for more. */
   public MemoryStore(RateLimitClock clock, long maxKeys) {
+    this(clock, maxKeys, true);
+  }
+
+  private MemoryStore(RateLimitClock clock, long maxKeys, boolean warnsWhenFull) {
     this.clock = clock;
-    table = new KeyTable(maxKeys);
+    table = new KeyTable(maxKeys, warnsWhenFull);
     sweeper = Daemons.repeat("sweeper", SWEEP_MICROS, this::sweep);
+  }
+
+  /** For the limiter's own notes, where a forgotten key is no cause for a warning. */
+  public static MemoryStore quiet(RateLimitClock clock, long maxKeys) {
+    return new MemoryStore(clock, maxKeys, false);
   }
 
   /** The number of keys that fit in a tenth of the maximum heap. */
