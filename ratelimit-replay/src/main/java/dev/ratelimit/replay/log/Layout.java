@@ -44,6 +44,9 @@ final class Layout {
     } else if (has(Field.REQUEST)) {
       places.remove(Field.PATH);
     }
+    if (!hasPaths()) {
+      places.keySet().retainAll(Set.of(Field.TIME, Field.DATE, Field.CLIENT, Field.FORWARDED_FOR));
+    }
     chooseTime(line, times);
     requireOneMeaning();
   }
