@@ -1,5 +1,6 @@
 package dev.ratelimit.replay;
 
+import dev.ratelimit.algorithm.CalendarWindow;
 import dev.ratelimit.internal.rule.Count;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.replay.log.FileSummary;
@@ -59,6 +60,9 @@ final class Assumptions {
     }
     if (rule.cost().formula() != null) {
       all.add("the 'cost' expression was not evaluated, and taken as " + rule.cost().fixed() + ".");
+    }
+    if (rule.algorithm() instanceof CalendarWindow) {
+      all.add("nothing of the first period's quota was used before the log starts.");
     }
     if (rule.actualCost() != null) {
       all.add("a log has no 'actual-cost', so the estimate of " + rule.cost().fixed() + " stood.");

@@ -47,7 +47,7 @@ final class RuleTrial {
     this.rule = rule;
     this.claims = claims;
     obstacle = obstacleTo(rule);
-    burst = new WorstBurst(rule.windowMillis());
+    burst = WorstBurst.of(rule);
     replayed =
         new Rule(
             rule.text(),

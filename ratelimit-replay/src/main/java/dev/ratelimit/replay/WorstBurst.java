@@ -1,41 +1,19 @@
 package dev.ratelimit.replay;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.HashMap;
-import java.util.Map;
+import dev.ratelimit.algorithm.CalendarWindow;
+import dev.ratelimit.internal.rule.Rule;
 
-/** The most requests of one key within any span of one window. It holds only the latest window. */
-final class WorstBurst {
+/** The most requests that one key was admitted within one window of a rule. */
+interface WorstBurst {
 
-  private record Moment(long millis, Map<String, Long> byKey) {}
-
-  private final long windowMillis;
-  private final Deque<Moment> moments = new ArrayDeque<>();
-  private final Map<String, Long> inWindow = new HashMap<>();
-  private long worst;
-
-  WorstBurst(long windowMillis) {
-    this.windowMillis = windowMillis;
+  static WorstBurst of(Rule rule) {
+    return rule.algorithm() instanceof CalendarWindow calendar
+        ? new CalendarBurst(calendar)
+        : new SlidingBurst(rule.windowMillis());
   }
 
-  /** Times must not decrease. Two requests exactly one window apart are in different windows. */
-  void add(String key, long millis) {
-    while (!moments.isEmpty() && moments.getFirst().millis() <= millis - windowMillis) {
-      moments.removeFirst().byKey().forEach(this::forget);
-    }
-    if (moments.isEmpty() || moments.getLast().millis() != millis) {
-      moments.addLast(new Moment(millis, new HashMap<>(2)));
-    }
-    moments.getLast().byKey().merge(key, 1L, Long::sum);
-    worst = Math.max(worst, inWindow.merge(key, 1L, Long::sum));
-  }
+  /** Times must not decrease. */
+  void add(String key, long millis);
 
-  private void forget(String key, long requests) {
-    inWindow.computeIfPresent(key, (same, held) -> held == requests ? null : held - requests);
-  }
-
-  long worst() {
-    return worst;
-  }
+  long worst();
 }

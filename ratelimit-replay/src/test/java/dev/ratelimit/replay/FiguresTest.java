@@ -28,7 +28,7 @@ class FiguresTest {
   void worstBurstEqualsACountOfEveryWindow() {
     var random = new Random(7);
     for (int window = 1; window < 60; window++) {
-      var burst = new WorstBurst(window);
+      var burst = new SlidingBurst(window);
       List<Request> seen = new ArrayList<>();
       long expected = 0;
       for (long now = 0; now < 200; now += random.nextInt(4)) {

@@ -275,6 +275,8 @@ class ReplayCommandTest {
     Path rules =
         rules(
             "partner: { hosts: partner.example, limit: 1, window: 1m }",
+            "streams: { paths: /**, limit: 1, algorithm: concurrency }",
+            "tokens: " + scope + "actual-cost: '#response.status' }",
             "patient: " + scope + "max-wait: 2m }",
             "spel: " + scope + "key: '#request.serverName' }");
 
@@ -282,13 +284,39 @@ class ReplayCommandTest {
       Result result = run(rules, log, "--alone");
 
       assertThat(result.row("partner").requests()).isZero();
-      assertThat(Stream.of("patient", "spel").map(result::row))
+      assertThat(result.row("streams").requests()).isZero();
+      assertThat(Stream.of("tokens", "patient", "spel").map(result::row))
           .containsOnly(new Row(2, 1, 1, 1, 1, 1));
       assertThat(result.out())
           .contains(
               "partner: not replayed. It limits the application's own calls",
+              "streams: not replayed. It limits requests in flight",
+              "tokens: a log has no 'actual-cost', so the estimate of 1 stood",
               "patient: no request waited",
               "spel: where a line has no request for the expression to read");
+    }
+  }
+
+  @Test
+  void replaysACalendarQuotaInItsZone() throws IOException {
+    Path rules = rules("monthly: { limit: 2, window: month, time-zone: Europe/Berlin }");
+    Path csv =
+        file(
+            "trace.csv",
+            "2026-01-02T10:00:00Z,a",
+            "2026-01-30T10:00:00Z,a",
+            "2026-01-31T22:59:59Z,a",
+            "2026-01-31T23:00:00Z,a",
+            "2026-01-31T23:00:01Z,a",
+            "2026-02-28T10:00:00Z,a");
+
+    Result result = run(rules, csv);
+
+    assertThat(result.row("monthly")).isEqualTo(new Row(6, 4, 2, 1, 1, 2));
+    assertThat(result.out()).contains("2/month", "monthly: nothing of the first period's quota");
+    try (RedisProcess redis = RedisProcess.start()) {
+      assertThat(run(rules, csv, "--redis=redis://" + redis.address()).report())
+          .isEqualTo(result.report());
     }
   }
 

@@ -43,7 +43,9 @@ final class Times {
   private final @Nullable String format;
   private final @Nullable ZoneId zone;
   private final List<DateTimeFormatter> spellings;
-  private DateTimeFormatter latest;
+  private DateTimeFormatter latestSpelling;
+  private String latestText = "";
+  private long latestMillis = -1;
   private boolean assumedUtc;
 
   /**
@@ -63,7 +65,7 @@ final class Times {
     } catch (IllegalArgumentException e) {
       throw new LogException("--time-format '" + format + "' is no pattern: " + e.getMessage());
     }
-    latest = spellings.get(0);
+    latestSpelling = spellings.get(0);
   }
 
   private static DateTimeFormatter withTimeOfDay(String date) {
@@ -94,6 +96,15 @@ final class Times {
 
   /** Since the epoch; negative if the text is no time. */
   long millis(String text) {
+    // Parsing is the dearest part of a line, and a busy log repeats each second many times.
+    if (!text.equals(latestText)) {
+      latestMillis = read(text);
+      latestText = text;
+    }
+    return latestMillis;
+  }
+
+  private long read(String text) {
     if (spellings.equals(SPELLINGS) && SECONDS.matcher(text).matches()) {
       var number = new BigDecimal(text.replace(',', '.'));
       if (!"spreadsheet".equals(format)) {
@@ -109,10 +120,10 @@ final class Times {
     boolean bracketed = text.startsWith("[") && text.endsWith("]");
     String bare = bracketed ? text.substring(1, text.length() - 1) : text;
     String date = format == null ? DECIMAL_COMMA.matcher(bare).replaceFirst(".") : bare;
-    long millis = parse(date, latest);
+    long millis = parse(date, latestSpelling);
     for (int i = 0; millis < 0 && i < spellings.size(); i++) {
-      latest = spellings.get(i);
-      millis = parse(date, latest);
+      latestSpelling = spellings.get(i);
+      millis = parse(date, latestSpelling);
     }
     return millis;
   }
