@@ -3,20 +3,25 @@ package dev.ratelimit.store;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.internal.store.jdbc.SqlInstance;
 import dev.ratelimit.internal.store.memory.MemoryStore;
 import dev.ratelimit.test.SettableClock;
+import dev.ratelimit.testsupport.SqlDatabase;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
- * Puts the same requests to the model, to memory and to Redis in three ways (singly, with local
- * refusals, and in batches), and fails on the first answer that differs in any field.
+ * Puts the same requests to the model, to memory, to Redis in three ways (singly, with local
+ * refusals, and in batches) and to each database in batches, and fails on the first answer that
+ * differs in any field.
  */
 final class Comparison implements AutoCloseable {
 
@@ -38,6 +43,10 @@ final class Comparison implements AutoCloseable {
   final TestStores.OnRedis singly = TestStores.redis(clock, false);
   final TestStores.OnRedis refusingLocally = TestStores.redis(clock, true);
   final TestStores.OnRedis batched = TestStores.redisInOrder(clock);
+  final List<SqlInstance> databases =
+      Stream.of(SqlDatabase.values())
+          .map(database -> SqlInstance.started(database, clock))
+          .toList();
 
   long now() {
     return clock.millis();
@@ -109,16 +118,29 @@ final class Comparison implements AutoCloseable {
   void sendBatch() {
     List<Step> steps = List.copyOf(unsent);
     unsent.clear();
+    List<Runnable> checks = new ArrayList<>();
+    for (SqlInstance database : databases) {
+      checks.add(send(steps, database.toString(), database.store(), database::whileBusy));
+    }
+    checks.add(send(steps, "Redis in a batch", batched.store(), TestStores::whileRedisWaits));
+    checks.forEach(Runnable::run);
+  }
+
+  /** Returns what awaits and verifies the answers. */
+  private Runnable send(
+      List<Step> steps, String name, RateLimitStore store, Consumer<Runnable> whileStoreWaits) {
     List<CompletableFuture<?>> answers = new ArrayList<>();
-    Runnable send = () -> steps.forEach(step -> answers.add(step.request().apply(batched.store())));
+    Runnable send = () -> steps.forEach(step -> answers.add(step.request().apply(store)));
     if (steps.size() > 2) {
-      TestStores.whileRedisWaits(send);
+      whileStoreWaits.accept(send);
     } else {
       send.run();
     }
-    for (int i = 0; i < steps.size(); i++) {
-      verify("Redis in a batch", batched.store(), steps.get(i), answers.get(i).join());
-    }
+    return () -> {
+      for (int i = 0; i < steps.size(); i++) {
+        verify(name, store, steps.get(i), answers.get(i).join());
+      }
+    };
   }
 
   private void verify(String name, RateLimitStore store, Step step, Object answer) {
@@ -156,5 +178,6 @@ final class Comparison implements AutoCloseable {
     singly.close();
     refusingLocally.close();
     batched.close();
+    databases.forEach(SqlInstance::close);
   }
 }

@@ -20,7 +20,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Java, Lua and a naive model agree. {@code -Ddifferential.scale=50} runs 50 times the seeds. */
+/** All stores and a naive model agree. {@code -Ddifferential.scale=50} runs 50 times the seeds. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class DifferentialTest {
 

@@ -123,6 +123,11 @@ public final class SqlInstance implements AutoCloseable {
   }
 
   @Override
+  public String toString() {
+    return pool.getJdbcUrl();
+  }
+
+  @Override
   public void close() {
     if (store != null) {
       store.close();
