@@ -3,8 +3,10 @@ package dev.ratelimit.algorithm;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.ratelimit.internal.store.UsageBytes;
 import java.util.ArrayDeque;
 import java.util.SplittableRandom;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -41,6 +43,23 @@ class SlidingWindowTest {
       assertTrue(usage.extraBytes() <= 64 * 2 * Long.BYTES, "more than a ring of 64 entries");
     }
     assertThat(refusals).isBetween(200, 3_800);
+  }
+
+  @Test
+  void theExactLogHoldsFiftyMillionADayInHalfAMegabyte() {
+    long day = 86_400_000;
+    Quota quota = Quota.of(50_000_000, day);
+    Usage usage = BuiltInAlgorithm.SLIDING_WINDOW_LOG.newUsage();
+    long[] admittedByDay = new long[3];
+    for (long now = 0; now < 3 * day; now += 100) {
+      if (usage.available(quota, now) >= 100) {
+        usage.take(quota, now, 100);
+        admittedByDay[(int) (now / day)] += 100;
+      }
+      assertTrue(usage.extraBytes() < 525_000, "more than a ring of 32,768 entries");
+    }
+    assertThat(admittedByDay).containsOnly(50_000_000);
+    assertThat(UsageBytes.save(usage)).hasSizeLessThan(100_000);
   }
 
   private static long takenAfter(ArrayDeque<Admission> admitted, long time) {

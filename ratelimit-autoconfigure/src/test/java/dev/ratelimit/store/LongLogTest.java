@@ -59,6 +59,32 @@ class LongLogTest extends BothStores {
     }
   }
 
+  @Test
+  void aLogThatHasGrownLongSharesEntriesAlikeInMemoryAndOnRedis() {
+    Quota quota = Quota.of(16_400, 24 * 60 * MINUTE);
+    Client inMemory = client(Kind.MEMORY, SLIDING_WINDOW_LOG, quota);
+    Client onRedis = client(Kind.REDIS, SLIDING_WINDOW_LOG, quota);
+    onRedis.take(1);
+    String key = redis.keyNames().get(0);
+    command("EVAL", FILL, "1", key, Long.toString(START), "15900");
+    for (int request = 1; request <= 15_900; request++) {
+      at(request);
+      inMemory.take(1);
+    }
+
+    for (int request = 15_901; request <= 16_500; request++) {
+      at(request);
+      Decision decision = inMemory.take(1);
+      assertThat(decision.allowed()).isEqualTo(request <= 16_400);
+      assertThat(onRedis.take(1)).isEqualTo(decision);
+    }
+    // The 16,000th entry's slice of 5.4 s ends at 16,200 ms.
+    assertThat(command("STRLEN", key)).containsExactly(Integer.toString(4 + 10 * 16_001));
+    for (long cost : new long[] {15_999, 16_000, 16_199, 16_200}) {
+      assertThat(onRedis.check(cost)).isEqualTo(inMemory.check(cost));
+    }
+  }
+
   private static long wholeValueCommands() {
     return command("INFO", "commandstats")
         .get(0)

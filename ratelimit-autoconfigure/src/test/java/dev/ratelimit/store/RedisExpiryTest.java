@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.algorithm.BuiltInAlgorithm;
+import dev.ratelimit.algorithm.CalendarWindow;
 import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.testsupport.Poll;
+import java.time.ZoneId;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -53,6 +55,24 @@ class RedisExpiryTest {
     Client other = client.withKey("b");
     redis.store().acquire(List.of(client.charge(2), other.charge(2))).join();
     redis.store().reset(other.charge(0)).join();
+    assertExpiresOnRecovery(client);
+  }
+
+  @Test
+  void aCalendarQuotaExpiresWithThePeriodOfRedissClock() {
+    var year = new CalendarWindow(CalendarWindow.Period.YEAR, ZoneId.of("Asia/Tokyo"));
+    Client client = Client.of(redis.store(), year, Quota.of(4, year.nominalMillis()));
+    Decision first = client.take(2);
+    assertThat(first.decidedAt() + first.resetMillis())
+        .isEqualTo(year.endOfPeriodAt(first.decidedAt()));
+    assertExpiresOnRecovery(client);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aKeyInDebtExpiresWhenThatIsPaid(BuiltInAlgorithm algorithm) {
+    Client client = Client.of(redis.store(), algorithm, Client.quota(4, 3_600_000));
+    client.force(50);
     assertExpiresOnRecovery(client);
   }
 

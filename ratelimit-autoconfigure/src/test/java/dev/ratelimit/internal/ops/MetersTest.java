@@ -12,13 +12,18 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ApplicationContext;
 
+@ExtendWith(OutputCaptureExtension.class)
 class MetersTest {
 
   private final SimpleMeterRegistry registry = new SimpleMeterRegistry();
@@ -80,6 +85,8 @@ class MetersTest {
                       "ratelimit.fallbacks[tag(rule=api)]",
                       "ratelimit.store.up[]",
                       "ratelimit.store.latency[]",
+                      "ratelimit.memory.used[]",
+                      "ratelimit.memory.evictions[]",
                       "ratelimit.keys[]");
               for (int key = 0; key < 500; key++) {
                 context.getBean(RateLimiter.class).tryAcquire("api", "key" + key);
@@ -134,6 +141,25 @@ class MetersTest {
                       "local denied 1");
               assertThat(registry.get("ratelimit.fallbacks").tag("rule", "local").counter().count())
                   .isEqualTo(3);
+            });
+  }
+
+  @Test
+  void aFullMemoryStoreSaysSoInItsMetersAndOnceInTheLog(CapturedOutput log) {
+    app("api")
+        .withPropertyValues("ratelimit.memory.max-keys=100")
+        .run(
+            context -> {
+              RateLimiter limiter = context.getBean(RateLimiter.class);
+              IntStream.range(0, 50).forEach(key -> limiter.tryAcquire("api", "early" + key));
+              assertThat(registry.get("ratelimit.memory.used").gauge().value()).isEqualTo(0.5);
+              assertThat(log).doesNotContain("is full");
+
+              IntStream.range(0, 80).forEach(key -> limiter.tryAcquire("api", "late" + key));
+              assertThat(registry.get("ratelimit.memory.used").gauge().value()).isOne();
+              assertThat(registry.get("ratelimit.memory.evictions").functionCounter().count())
+                  .isEqualTo(30);
+              assertThat(log).containsOnlyOnce("The memory store is full").contains("for 'api:");
             });
   }
 }

@@ -2,7 +2,6 @@ package dev.ratelimit.internal.store.redis;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.internal.Digests;
-import dev.ratelimit.internal.ThrottledLog;
 import dev.ratelimit.internal.store.guard.Request;
 import dev.ratelimit.store.Charge;
 import java.nio.ByteBuffer;
@@ -43,18 +42,18 @@ final class Call {
   private static final int HEAD_BYTES = 3 * Double.BYTES + 2 * Short.BYTES;
   private static final int REPLY_FIELDS = 4;
 
-  private static final ThrottledLog LOG = new ThrottledLog(RedisStore.class);
-
   private record Key(String keyspace, String client) {}
 
   final byte[][] keys;
   final byte[] argument;
   private final List<Request> requests;
+  private final Script script;
   private final int chargeCount;
 
   Call(
       List<Request> requests, Script script, KeyNames names, long notAfter, long now, long minTtl) {
     this.requests = requests;
+    this.script = script;
     int count = 0;
     for (Request request : requests) {
       count += request.charges.size();
@@ -176,11 +175,7 @@ final class Call {
     }
     ByteBuffer in = littleEndian(reply).position(start);
     for (int key = in.getShort(); key != 0; key = in.getShort()) {
-      LOG.warn(
-          "The Redis key "
-              + new String(keys[key - 1], StandardCharsets.UTF_8)
-              + " held a damaged value and starts afresh. Does another program write under"
-              + " ratelimit.redis.key-prefix?");
+      script.repaired(keys[key - 1]);
     }
     return StandardCharsets.UTF_8.decode(in).toString();
   }

@@ -3,7 +3,9 @@ package dev.ratelimit.internal.store.redis;
 import dev.ratelimit.algorithm.Algorithm;
 import dev.ratelimit.algorithm.CalendarWindow;
 import dev.ratelimit.internal.LuaFiles;
+import dev.ratelimit.internal.ThrottledLog;
 import dev.ratelimit.internal.store.redis.connection.LuaScript;
+import java.nio.charset.StandardCharsets;
 import java.time.ZoneOffset;
 import java.util.Collection;
 import java.util.HashMap;
@@ -19,6 +21,7 @@ final class Script {
       new CalendarWindow(CalendarWindow.Period.DAY, ZoneOffset.UTC);
 
   private final Map<Algorithm, Integer> numbers = new HashMap<>();
+  private final ThrottledLog log = new ThrottledLog(RedisStore.class);
   private final LuaScript lua;
 
   Script(Collection<Algorithm> algorithms) {
@@ -46,6 +49,15 @@ final class Script {
 
   int numberOf(Algorithm algorithm) {
     return Objects.requireNonNull(numbers.get(twinOf(algorithm)), "The algorithm has no Lua");
+  }
+
+  /** Logs that a run found this key damaged. */
+  void repaired(byte[] key) {
+    log.warn(
+        "The Redis key "
+            + new String(key, StandardCharsets.UTF_8)
+            + " held a damaged value and starts afresh. Does another program write under"
+            + " ratelimit.redis.key-prefix?");
   }
 
   LuaScript lua() {
