@@ -36,6 +36,12 @@ public interface Reservation extends AutoCloseable {
   /** Settles one rule. Does nothing if that rule charged nothing, as for an exempt caller. */
   void settle(String rule, long actualCost);
 
+  /**
+   * Says that the application's own login has accepted the credentials, so that {@code
+   * failed-logins} rules give the attempt back. Spring Security's logins need no such call.
+   */
+  void loginSucceeded();
+
   /** Gives back all that is not yet settled. */
   void cancel();
 

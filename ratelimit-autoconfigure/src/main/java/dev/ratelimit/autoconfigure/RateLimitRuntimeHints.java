@@ -2,6 +2,7 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.internal.config.RateLimitProperties;
+import dev.ratelimit.internal.http.ForwardedHeader;
 import dev.ratelimit.internal.rule.RuleDefinition;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +31,7 @@ final class RateLimitRuntimeHints implements RuntimeHintsRegistrar {
               loader, "jakarta.servlet.http." + servletType, MemberCategory.INVOKE_PUBLIC_METHODS);
     }
     hints.proxies().registerJdkProxy(TypeReference.of("jakarta.servlet.http.HttpServletResponse"));
+    hints.reflection().registerType(ForwardedHeader.class, MemberCategory.INVOKE_PUBLIC_METHODS);
     hints.proxies().registerJdkProxy(RateLimited.class);
     hints.reflection().registerType(RateLimited.class, MemberCategory.INVOKE_PUBLIC_METHODS);
   }

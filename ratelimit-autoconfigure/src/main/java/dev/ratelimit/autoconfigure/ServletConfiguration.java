@@ -2,17 +2,18 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.RefusalWriter;
 import dev.ratelimit.internal.engine.Engine;
+import dev.ratelimit.internal.http.ClientAddresses;
 import dev.ratelimit.internal.http.Forwarding;
+import dev.ratelimit.internal.http.HttpLimiter;
 import dev.ratelimit.internal.rule.Claims;
 import dev.ratelimit.internal.rule.LiveRules;
-import dev.ratelimit.internal.servlet.AuthenticationOutcomes;
-import dev.ratelimit.internal.servlet.ClientAddresses;
-import dev.ratelimit.internal.servlet.ProblemWriter;
-import dev.ratelimit.internal.servlet.QuotaHeaders;
-import dev.ratelimit.internal.servlet.RateLimitFilter;
+import dev.ratelimit.internal.servlet.AfterSecurityFilter;
+import dev.ratelimit.internal.servlet.AuthenticationListener;
+import dev.ratelimit.internal.servlet.BeforeSecurityFilter;
+import dev.ratelimit.internal.servlet.CurrentRequest;
+import dev.ratelimit.internal.servlet.DefaultRefusalWriter;
 import dev.ratelimit.internal.servlet.RefusalResolver;
-import dev.ratelimit.internal.servlet.Refusals;
-import dev.ratelimit.internal.servlet.ServletInboundRequests;
+import dev.ratelimit.internal.servlet.RefusalResponses;
 import jakarta.servlet.Filter;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -37,7 +38,8 @@ final class ServletConfiguration {
   }
 
   @Bean
-  ServletInboundRequests rateLimitVisits(
+  @Lazy(false) // checks the path patterns
+  HttpLimiter rateLimitHttpLimiter(
       Settings settings,
       Forwarding forwarding,
       LiveRules rules,
@@ -47,43 +49,43 @@ final class ServletConfiguration {
     if (beans.containsBean("undertowServletWebServerFactory")) {
       settings.rejectUndertowsForwarding();
     }
-    var clients = new ClientAddresses(forwarding);
-    var headers = new QuotaHeaders(settings.properties().headers());
-    return new ServletInboundRequests(
+    return new HttpLimiter(
         rules,
         engine,
         claims,
-        clients,
-        settings.addresses(),
-        headers,
-        beans.containsBean(LimiterConfiguration.SECURITY_FILTER));
+        new ClientAddresses(forwarding, settings.addresses()),
+        settings.httpOptions(beans.containsBean(LimiterConfiguration.SECURITY_FILTER)));
   }
 
   @Bean
-  Refusals rateLimitRefusals(ServletInboundRequests visits, ObjectProvider<RefusalWriter> writers) {
+  CurrentRequest rateLimitCurrentRequest(HttpLimiter limiter) {
+    return new CurrentRequest(limiter);
+  }
+
+  @Bean
+  RefusalResponses rateLimitRefusals(HttpLimiter limiter, ObjectProvider<RefusalWriter> writers) {
     SingletonSupplier<RefusalWriter> writer =
-        SingletonSupplier.of(() -> writers.getIfAvailable(ProblemWriter::new));
-    return new Refusals(visits.headers(), writer::obtain);
+        SingletonSupplier.of(() -> writers.getIfAvailable(DefaultRefusalWriter::new));
+    return new RefusalResponses(limiter, writer::obtain);
   }
 
   @Bean
-  @Lazy(false) // checks the path patterns
-  RateLimitFilter rateLimitFilterBeforeSecurity(
-      Settings settings, ServletInboundRequests visits, Refusals refusals) {
-    return RateLimitFilter.beforeSecurity(
-        visits, refusals, settings.properties().clientIdHeader(), settings.securityFilterOrder());
+  BeforeSecurityFilter rateLimitFilterBeforeSecurity(
+      Settings settings, HttpLimiter limiter, RefusalResponses refusals) {
+    return new BeforeSecurityFilter(limiter, refusals, settings.securityFilterOrder());
   }
 
   @Bean
-  RateLimitFilter rateLimitFilterAfterSecurity(Settings settings, Refusals refusals) {
-    return RateLimitFilter.afterSecurity(refusals, settings.properties().clientIdHeader());
+  AfterSecurityFilter rateLimitFilterAfterSecurity(HttpLimiter limiter, RefusalResponses refusals) {
+    return new AfterSecurityFilter(limiter, refusals);
   }
 
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(name = "org.springframework.web.servlet.DispatcherServlet")
   static final class Mvc {
     @Bean
-    RefusalResolver rateLimitRefusalResolver(Refusals refusals, ApplicationContext context) {
+    RefusalResolver rateLimitRefusalResolver(
+        RefusalResponses refusals, ApplicationContext context) {
       return new RefusalResolver(refusals, context);
     }
   }
@@ -93,8 +95,8 @@ final class ServletConfiguration {
       name = "org.springframework.security.authentication.event.AbstractAuthenticationEvent")
   static final class Security {
     @Bean
-    AuthenticationOutcomes rateLimitAuthenticationOutcomes() {
-      return new AuthenticationOutcomes();
+    AuthenticationListener rateLimitAuthenticationListener() {
+      return new AuthenticationListener();
     }
   }
 }

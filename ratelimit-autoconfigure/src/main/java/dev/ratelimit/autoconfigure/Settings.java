@@ -3,6 +3,8 @@ package dev.ratelimit.autoconfigure;
 import dev.ratelimit.internal.Names;
 import dev.ratelimit.internal.config.RateLimitProperties;
 import dev.ratelimit.internal.http.ForwardedHeader;
+import dev.ratelimit.internal.http.HealthProbes;
+import dev.ratelimit.internal.http.HttpLimiter;
 import dev.ratelimit.internal.rule.AddressRange;
 import dev.ratelimit.internal.rule.Addresses;
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
@@ -60,6 +62,15 @@ record Settings(RateLimitProperties properties, Environment environment) {
     return Objects.requireNonNullElse(
         properties.forwardedHeader(),
         naming.equals("rfc7239") ? ForwardedHeader.FORWARDED : ForwardedHeader.X_FORWARDED_FOR);
+  }
+
+  HttpLimiter.Options httpOptions(boolean secured) {
+    return new HttpLimiter.Options(
+        properties.clientIdHeader(),
+        properties.headers(),
+        properties.quotaPath(),
+        HealthProbes.of(environment),
+        secured);
   }
 
   int maxWaiting() {

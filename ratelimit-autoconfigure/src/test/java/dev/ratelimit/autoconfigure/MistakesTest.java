@@ -30,7 +30,8 @@ class MistakesTest {
       failure-policy       | allow                | open, closed or local
       client-id-header     | X API Key            | the name of a header
       trusted-proxies      | proxy.internal       | CIDR ranges
-      forwarded-header     | X-Real-IP            | X-Forwarded-For or Forwarded
+      forwarded-header     | X Real IP            | a header that holds one address
+      quota-path           | /quotas/**           | a path with no pattern
       ipv6-prefix          | 129                  | 1 to 128
       exempt               | 10.0.0.0/33          | CIDR ranges
       headers              | none, ietf           | x-ratelimit and ietf; or none

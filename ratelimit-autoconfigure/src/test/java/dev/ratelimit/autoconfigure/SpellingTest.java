@@ -181,6 +181,7 @@ class SpellingTest {
             List.of(),
             Set.of(HeaderStyle.X_RATELIMIT, HeaderStyle.IETF),
             null,
+            null,
             new RateLimitProperties.Memory(500L),
             new RateLimitProperties.Redis(Duration.ofSeconds(1), "shop", true, null, null),
             new RateLimitProperties.Jdbc(Duration.ofMillis(500), "ratelimit_usage", null, true),

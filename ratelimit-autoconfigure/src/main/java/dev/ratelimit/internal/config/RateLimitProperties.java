@@ -23,11 +23,12 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param failurePolicy What the rules that set none do when the store fails.
  * @param clientIdHeader Header that carries the API key, for the client-id key source.
  * @param trustedProxies Addresses and CIDR ranges whose forwarding header is believed.
- * @param forwardedHeader Header in which the proxies list addresses; the other is ignored.
- *     X-Forwarded-For by default, unless Boot is set to read Forwarded.
+ * @param forwardedHeader Header in which the proxies name the client, such as Forwarded or
+ *     CF-Connecting-IP. X-Forwarded-For by default, unless Boot is set to read Forwarded.
  * @param ipv6Prefix IPv6 addresses within one prefix of this length are one client.
  * @param exempt Addresses and CIDR ranges that no rule limits.
  * @param headers Families of quota headers to send.
+ * @param quotaPath Path at which callers are served their own quotas. None by default.
  * @param maxWaiting Most requests that pacing holds at once; further ones are refused. By default
  *     half the server's threads, or 10,000 on virtual threads.
  * @param memory The memory store.
@@ -47,6 +48,7 @@ public record RateLimitProperties(
     @DefaultValue("64") int ipv6Prefix,
     @DefaultValue List<String> exempt,
     @DefaultValue("x-ratelimit") Set<HeaderStyle> headers,
+    @Nullable String quotaPath,
     @Nullable Integer maxWaiting,
     @DefaultValue Memory memory,
     @DefaultValue Redis redis,

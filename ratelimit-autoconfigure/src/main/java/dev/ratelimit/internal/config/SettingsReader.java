@@ -41,10 +41,13 @@ public final class SettingsReader {
               Map.entry("failure-policy", "open, closed or local"),
               Map.entry("client-id-header", "the name of a header"),
               Map.entry("trusted-proxies", "addresses and CIDR ranges"),
-              Map.entry("forwarded-header", "X-Forwarded-For or Forwarded"),
+              Map.entry(
+                  "forwarded-header",
+                  "X-Forwarded-For, Forwarded, or a header that holds one address"),
               Map.entry("ipv6-prefix", "a whole number from 1 to 128"),
               Map.entry("exempt", "addresses and CIDR ranges"),
               Map.entry("headers", "any of x-ratelimit and ietf; or none"),
+              Map.entry("quota-path", "a path with no pattern, such as /rate_limit"),
               Map.entry("max-waiting", "a whole number of 0 or more"),
               Map.entry("memory.max-keys", "a whole number of 1 or more"),
               Map.entry("jdbc.timeout", "10ms to 1m, with its unit, such as 500ms"),
@@ -123,6 +126,8 @@ public final class SettingsReader {
     require(headers.stream().allMatch(Objects::nonNull), "headers");
     require(headers.size() <= 1 || !headers.contains(HeaderStyle.NONE), "headers");
     require(settings.clientIdHeader().matches("[\\w.-]+"), "client-id-header");
+    String quotaPath = settings.quotaPath();
+    require(quotaPath == null || quotaPath.matches("(/[\\w~-][\\w~.-]*)+"), "quota-path");
     AddressRange.parseAll("ratelimit.trusted-proxies", settings.trustedProxies());
     return settings;
   }

@@ -193,6 +193,16 @@ public final class CallReservation implements Reservation {
     }
   }
 
+  @Override
+  public void loginSucceeded() {
+    loginEnded(true);
+  }
+
+  /** Gives back the charges of these rules. */
+  public void giveBackUnder(Predicate<Rule> rules) {
+    giveBack(charge -> rules.test(charge.rule));
+  }
+
   /**
    * Ends the call, once: frees its permits in flight, gives back what does not count with this
    * ending, and settles actual costs.

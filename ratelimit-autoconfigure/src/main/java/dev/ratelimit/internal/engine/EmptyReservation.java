@@ -23,6 +23,9 @@ public enum EmptyReservation implements Reservation {
   }
 
   @Override
+  public void loginSucceeded() {}
+
+  @Override
   public void cancel() {}
 
   @Override

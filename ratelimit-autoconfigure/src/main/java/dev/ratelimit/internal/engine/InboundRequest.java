@@ -29,4 +29,7 @@ public interface InboundRequest extends Caller {
 
   /** Lets these decisions into the response's quota headers. */
   void show(List<RuleDecision> standings);
+
+  /** Keeps a rule's figures out of the headers, should its refusal end the request. */
+  default void conceal(String rule) {}
 }

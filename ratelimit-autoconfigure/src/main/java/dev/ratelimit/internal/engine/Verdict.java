@@ -3,7 +3,6 @@ package dev.ratelimit.internal.engine;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Refusal;
 import dev.ratelimit.RuleDecision;
-import dev.ratelimit.internal.rule.Count;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -56,7 +55,7 @@ public final class Verdict {
       // left.
       if (answer.is(Decision.Status.ALLOWED)
           && !answer.rule.isShadow()
-          && answer.rule.count() != Count.FAILED_LOGINS) {
+          && !answer.rule.count().expectsRefunds()) {
         standings.add(answer.named());
       }
     }

@@ -1,26 +1,44 @@
 package dev.ratelimit.internal.http;
 
-/** The header in which proxies list the addresses that a request came through. */
-public enum ForwardedHeader {
-  /** A list of addresses. */
-  X_FORWARDED_FOR("X-Forwarded-For"),
-  /** The list of RFC 7239, whose elements carry "for=". */
-  FORWARDED("Forwarded");
+import dev.ratelimit.internal.Names;
+import java.util.List;
+import org.springframework.util.Assert;
 
-  public final String headerName;
+/**
+ * The header in which proxies name the client. Forwarded holds the list of RFC 7239, and any other
+ * a list of addresses, or just one.
+ */
+public record ForwardedHeader(String headerName) {
 
-  ForwardedHeader(String headerName) {
-    this.headerName = headerName;
+  public static final ForwardedHeader X_FORWARDED_FOR = new ForwardedHeader("X-Forwarded-For");
+  public static final ForwardedHeader FORWARDED = new ForwardedHeader("Forwarded");
+
+  /** Those by which a proxy gives itself away, whichever the application is set to read. */
+  static final List<ForwardedHeader> COMMON =
+      List.of(
+          X_FORWARDED_FOR,
+          FORWARDED,
+          new ForwardedHeader("X-Real-IP"),
+          new ForwardedHeader("CF-Connecting-IP"),
+          new ForwardedHeader("True-Client-IP"));
+
+  /** Reads the setting, with a common header in any spelling. Boot's binder calls this. */
+  public static ForwardedHeader valueOf(String name) {
+    Assert.isTrue(name.matches("[\\w.-]+"), "Not the name of a header");
+    return COMMON.stream()
+        .filter(common -> Names.canonical(common.headerName).equals(Names.canonical(name)))
+        .findFirst()
+        .orElseGet(() -> new ForwardedHeader(name));
   }
 
   /** Where the list's element that ends at {@code end} is cut off from the one before; or -1. */
   public int commaBefore(String list, int end) {
-    return this == FORWARDED ? lastUnquoted(',', list, end) : list.lastIndexOf(',', end - 1);
+    return equals(FORWARDED) ? lastUnquoted(',', list, end) : list.lastIndexOf(',', end - 1);
   }
 
   /** The address in one element of the list; empty if it has none. */
   public String addressIn(String element) {
-    if (this == X_FORWARDED_FOR) {
+    if (!equals(FORWARDED)) {
       return element.strip();
     }
     for (int end = element.length(); end > 0; ) {

@@ -51,7 +51,7 @@ final class CorsProbe {
       var answer = new DiscardedResponse(response);
       chain.doFilter(new Preflight(request), answer);
       for (String name : COPIED) {
-        Refusals.addMissing(response, name, answer.getHeaders(name));
+        RefusalResponses.addMissing(response, name, answer.getHeaders(name));
       }
     } catch (IOException | ServletException | RuntimeException e) {
       log.debug("A refusal goes out without CORS headers", e);

@@ -1,6 +1,7 @@
 package dev.ratelimit.internal.servlet;
 
 import dev.ratelimit.RateLimitException;
+import dev.ratelimit.internal.http.Refusals;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -18,12 +19,12 @@ import org.springframework.web.servlet.ModelAndView;
  */
 public final class RefusalResolver implements HandlerExceptionResolver, Ordered {
 
-  private final Refusals refusals;
-  private final SingletonSupplier<HandlerExceptionResolver> deliberateHandlers;
+  private final RefusalResponses refusals;
+  private final SingletonSupplier<HandlerExceptionResolver> ownHandlers;
 
-  public RefusalResolver(Refusals refusals, ApplicationContext context) {
+  public RefusalResolver(RefusalResponses refusals, ApplicationContext context) {
     this.refusals = refusals;
-    deliberateHandlers = SingletonSupplier.of(() -> new DeliberateHandlers(context));
+    ownHandlers = SingletonSupplier.of(() -> new RateLimitExceptionHandlers(context));
   }
 
   @Override
@@ -37,10 +38,10 @@ public final class RefusalResolver implements HandlerExceptionResolver, Ordered 
       HttpServletResponse response,
       @Nullable Object handler,
       Exception exception) {
-    ServletInboundRequest visit = ServletInboundRequest.of(request);
-    if (visit != null) {
+    LimitedServletRequest limited = LimitedServletRequest.of(request);
+    if (limited != null) {
       // Whatever status a handler gives it, an exception is a failure.
-      visit.progress.failed();
+      limited.brokeOff(exception, response);
     }
     RateLimitException refused = Refusals.causeOf(exception);
     if (refused == null || response.isCommitted()) {
@@ -48,7 +49,7 @@ public final class RefusalResolver implements HandlerExceptionResolver, Ordered 
     }
     refusals.startOver(request, response, refused.refusal());
     ModelAndView handled =
-        deliberateHandlers.obtain().resolveException(request, response, handler, refused);
+        ownHandlers.obtain().resolveException(request, response, handler, refused);
     if (handled != null) {
       return handled;
     }

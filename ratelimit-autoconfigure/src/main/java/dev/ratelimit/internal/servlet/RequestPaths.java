@@ -1,9 +1,10 @@
 package dev.ratelimit.internal.servlet;
 
+import dev.ratelimit.internal.http.LimitedRequest;
+import dev.ratelimit.internal.http.Routes;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.MappingMatch;
 import java.nio.charset.StandardCharsets;
-import java.util.List;
 import java.util.Objects;
 import org.springframework.http.server.PathContainer;
 import org.springframework.http.server.RequestPath;
@@ -21,36 +22,23 @@ final class RequestPaths {
 
   private RequestPaths() {}
 
-  static List<Routes.Match> match(Routes routes, HttpServletRequest request) {
+  /** Finds the request's rules. False if the filters have nothing to do. */
+  static boolean route(LimitedRequest limited, HttpServletRequest request) {
     String uri = request.getRequestURI();
-    boolean plain = isPlain(uri);
-    if (plain
-        && !routes.mayMatch(uri, request.getContextPath().length())
-        && !isUnderMvcPrefix(request)) {
-      return List.of();
+    if (!Routes.isPlain(uri)) {
+      return limited.route(written(request), resolved(request));
     }
-    String method = request.getMethod();
-    List<Routes.Match> matches = routes.match(method, written(request));
-    return plain ? matches : routes.match(method, resolved(request), matches);
+    String context = request.getContextPath();
+    if (isUnderMvcPrefix(request) || !uri.startsWith(context)) {
+      return limited.route(written(request).value());
+    }
+    return limited.route(uri.length() == context.length() ? "/" : uri.substring(context.length()));
   }
 
   static boolean isForMvc(HttpServletRequest request) {
     String servlet = request.getHttpServletMapping().getServletName();
     // MockMvc's servlet has no name.
     return servlet == null || servlet.isEmpty() || servlet.equals("dispatcherServlet");
-  }
-
-  /** Whether both readings are sure to agree. */
-  private static boolean isPlain(String uri) {
-    char previous = 0;
-    for (int i = 0; i < uri.length(); i++) {
-      char c = uri.charAt(i);
-      if (c == '%' || c == ';' || c == '\\' || (previous == '/' && (c == '/' || c == '.'))) {
-        return false;
-      }
-      previous = c;
-    }
-    return true;
   }
 
   private static PathContainer written(HttpServletRequest request) {

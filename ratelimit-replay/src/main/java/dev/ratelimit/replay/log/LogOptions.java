@@ -47,7 +47,7 @@ public record LogOptions(
         : new Field(
             Field.FORWARDED_FOR.name(),
             Stream.concat(
-                    Field.header(forwardedHeader.headerName).usualNames().stream(),
+                    Field.header(forwardedHeader.headerName()).usualNames().stream(),
                     Stream.of("forwardedfor"))
                 .toList());
   }

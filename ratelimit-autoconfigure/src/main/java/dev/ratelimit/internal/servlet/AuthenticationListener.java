@@ -1,28 +1,28 @@
 package dev.ratelimit.internal.servlet;
 
+import dev.ratelimit.internal.http.SecurityEvents;
 import org.springframework.context.ApplicationListener;
 import org.springframework.security.authentication.event.AbstractAuthenticationEvent;
-import org.springframework.security.authentication.event.AbstractAuthenticationFailureEvent;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
 
-/** Tells a request how Spring Security's authentication of it went. */
-public final class AuthenticationOutcomes
+/** Hands Spring Security's events to the request on whose thread they are published. */
+public final class AuthenticationListener
     implements ApplicationListener<AbstractAuthenticationEvent> {
 
   @Override
   public void onApplicationEvent(AbstractAuthenticationEvent event) {
-    ServletInboundRequest visit =
+    LimitedServletRequest limited =
         RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes current
-            ? ServletInboundRequest.of(current.getRequest())
+            ? LimitedServletRequest.of(current.getRequest())
             : null;
-    if (visit == null) {
-      return;
+    if (limited != null) {
+      SecurityEvents.tell(limited, event);
     }
-    if (event instanceof AbstractAuthenticationFailureEvent) {
-      visit.progress.failed();
-    } else {
-      visit.progress.authenticated();
-    }
+  }
+
+  @Override
+  public boolean supportsAsyncExecution() {
+    return false;
   }
 }

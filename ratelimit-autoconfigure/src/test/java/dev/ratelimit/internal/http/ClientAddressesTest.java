@@ -1,16 +1,13 @@
-package dev.ratelimit.internal.servlet;
+package dev.ratelimit.internal.http;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ratelimit.internal.http.ForwardedHeader;
-import dev.ratelimit.internal.http.Forwarding;
-import dev.ratelimit.internal.http.TrustedProxies;
 import dev.ratelimit.internal.rule.AddressRange;
+import dev.ratelimit.internal.rule.Addresses;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.mock.web.MockHttpServletRequest;
 
 class ClientAddressesTest {
 
@@ -19,11 +16,9 @@ class ClientAddressesTest {
 
   private static String client(
       ForwardedHeader header, boolean bootForwards, String peer, String value) {
-    var request = new MockHttpServletRequest();
-    request.setRemoteAddr(peer);
-    request.addHeader(header.headerName, value);
-    return new ClientAddresses(new Forwarding(new TrustedProxies(PROXIES), header, bootForwards))
-        .of(request);
+    var forwarding = new Forwarding(new TrustedProxies(PROXIES), header, bootForwards);
+    return new ClientAddresses(forwarding, new Addresses(64, List.of()))
+        .behind(peer, name -> name.equals(header.headerName()) ? value : null);
   }
 
   @ParameterizedTest

@@ -1,22 +1,21 @@
-package dev.ratelimit.internal.servlet;
+package dev.ratelimit.internal.http;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.RuleDecision;
-import dev.ratelimit.internal.http.HeaderStyle;
-import jakarta.servlet.http.HttpServletRequest;
-import jakarta.servlet.http.HttpServletResponse;
-import jakarta.servlet.http.HttpServletResponseWrapper;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 
-/** Writes the quota headers, and lets a browser's scripts read them. */
+/** The values of the quota headers. */
 public final class QuotaHeaders {
 
   private static final String LIMIT = "X-RateLimit-Limit";
@@ -24,7 +23,6 @@ public final class QuotaHeaders {
   private static final String RESET = "X-RateLimit-Reset";
   private static final String IETF_STATE = "RateLimit";
   private static final String IETF_POLICY = "RateLimit-Policy";
-  private static final String EXPOSE = HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS;
 
   private final boolean classic;
   private final boolean ietf;
@@ -41,7 +39,7 @@ public final class QuotaHeaders {
             .collect(Collectors.joining(", "));
   }
 
-  boolean isQuotaHeader(String name) {
+  public boolean isQuotaHeader(String name) {
     return names.stream().anyMatch(name::equalsIgnoreCase);
   }
 
@@ -68,22 +66,22 @@ public final class QuotaHeaders {
   }
 
   /** Writes the given decisions, of different rules, and either all admissions or all refusals. */
-  void write(HttpServletRequest request, HttpServletResponse response, List<RuleDecision> all) {
+  void write(
+      List<RuleDecision> all, Predicate<String> isInFlight, BiConsumer<String, String> response) {
     if (classic) {
       RuleDecision tightest = all.get(0);
       for (int i = 1; i < all.size(); i++) {
         tightest = isTighter(all.get(i), tightest) ? all.get(i) : tightest;
       }
       Decision shown = tightest.decision();
-      response.setHeader(LIMIT, Long.toString(shown.limit()));
-      response.setHeader(REMAINING, Long.toString(shown.remaining()));
-      response.setHeader(RESET, Long.toString(seconds(shown.decidedAt() + shown.resetMillis())));
+      response.accept(LIMIT, Long.toString(shown.limit()));
+      response.accept(REMAINING, Long.toString(shown.remaining()));
+      response.accept(RESET, Long.toString(resetSecond(shown)));
     }
     if (ietf) {
-      response.setHeader(IETF_POLICY, list(all, QuotaHeaders::policy));
-      response.setHeader(IETF_STATE, list(all, QuotaHeaders::state));
+      response.accept(IETF_POLICY, list(all, each -> policy(each, isInFlight.test(each.rule()))));
+      response.accept(IETF_STATE, list(all, each -> state(each, isInFlight.test(each.rule()))));
     }
-    expose(request, response);
   }
 
   private static String list(List<RuleDecision> all, Function<RuleDecision, String> parameters) {
@@ -93,7 +91,10 @@ public final class QuotaHeaders {
   }
 
   /** The draft cannot state a window that is not whole seconds. */
-  private static String policy(RuleDecision each) {
+  private static String policy(RuleDecision each, boolean inFlight) {
+    if (inFlight) {
+      return ";q=" + each.decision().limit() + ";qu=\"concurrent-requests\"";
+    }
     long window = each.windowMillis();
     return ";q=" + each.decision().limit() + (window % 1000 == 0 ? ";w=" + window / 1000 : "");
   }
@@ -102,8 +103,11 @@ public final class QuotaHeaders {
    * Clients may take a/w for their rate, so w is at least the time in which the rule allows that
    * many. On a refusal w must not outlast Retry-After.
    */
-  private static String state(RuleDecision each) {
+  private static String state(RuleDecision each, boolean inFlight) {
     Decision decision = each.decision();
+    if (inFlight && decision.allowed()) {
+      return ";a=" + decision.remaining();
+    }
     double atFullRate = (double) decision.remaining() / decision.limit() * each.windowMillis();
     long millis =
         decision.allowed()
@@ -116,26 +120,16 @@ public final class QuotaHeaders {
     return (millis + 999) / 1000;
   }
 
-  void expose(HttpServletRequest request, HttpServletResponse response) {
-    if (request.getHeader(HttpHeaders.ORIGIN) != null
-        && response.getHeaders(EXPOSE).stream().noneMatch(value -> value.endsWith(exposed))) {
-      response.addHeader(EXPOSE, exposed);
-    }
+  /** When the whole quota is back, in seconds since the epoch. */
+  static long resetSecond(Decision decision) {
+    return seconds(decision.decidedAt() + decision.resetMillis());
   }
 
-  /** The application's CORS handling comes later, and would replace the list of exposed headers. */
-  HttpServletResponse keptExposed(HttpServletRequest request, HttpServletResponse response) {
-    if (request.getHeader(HttpHeaders.ORIGIN) == null) {
-      return response;
-    }
-    return new HttpServletResponseWrapper(response) {
-      @Override
-      public void setHeader(String name, @Nullable String value) {
-        super.setHeader(name, value);
-        if (EXPOSE.equalsIgnoreCase(name)) {
-          expose(request, response);
-        }
-      }
-    };
+  /**
+   * What to add to these values of Access-Control-Expose-Headers, so that a browser's scripts can
+   * read the quota headers. Null if it is there already.
+   */
+  public @Nullable String missingFrom(Collection<String> exposedHeaders) {
+    return exposedHeaders.stream().anyMatch(value -> value.endsWith(exposed)) ? null : exposed;
   }
 }

@@ -21,14 +21,14 @@ import org.springframework.web.servlet.mvc.method.annotation.ServletInvocableHan
 /**
  * Runs only those exception handlers that the application wrote for the limiter's own exceptions.
  */
-final class DeliberateHandlers extends ExceptionHandlerExceptionResolver {
+final class RateLimitExceptionHandlers extends ExceptionHandlerExceptionResolver {
 
   private final Map<Class<?>, ExceptionHandlerMethodResolver> controllers =
       new ConcurrentHashMap<>();
   private Map<ControllerAdviceBean, ExceptionHandlerMethodResolver> advice = Map.of();
 
   /** Borrows the arguments, converters and advice of MVC's own resolver. */
-  DeliberateHandlers(ApplicationContext context) {
+  RateLimitExceptionHandlers(ApplicationContext context) {
     context
         .getBeanProvider(HandlerExceptionResolverComposite.class)
         .orderedStream()
@@ -60,14 +60,14 @@ final class DeliberateHandlers extends ExceptionHandlerExceptionResolver {
           controllers
               .computeIfAbsent(handler.getBeanType(), ExceptionHandlerMethodResolver::new)
               .resolveMethod(exception);
-      if (own != null && isDeliberate(own)) {
+      if (own != null && namesRateLimitException(own)) {
         return new ServletInvocableHandlerMethod(handler.getBean(), own);
       }
     }
     for (var each : advice.entrySet()) {
       Method method = each.getValue().resolveMethod(exception);
       if (method != null
-          && isDeliberate(method)
+          && namesRateLimitException(method)
           && each.getKey().isApplicableToBeanType(controller)) {
         return new ServletInvocableHandlerMethod(each.getKey().resolveBean(), method);
       }
@@ -75,7 +75,7 @@ final class DeliberateHandlers extends ExceptionHandlerExceptionResolver {
     return null;
   }
 
-  private static boolean isDeliberate(Method method) {
+  private static boolean namesRateLimitException(Method method) {
     ExceptionHandler declared =
         AnnotatedElementUtils.findMergedAnnotation(method, ExceptionHandler.class);
     Class<?>[] types =

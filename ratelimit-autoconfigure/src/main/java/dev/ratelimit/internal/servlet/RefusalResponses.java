@@ -1,55 +1,46 @@
 package dev.ratelimit.internal.servlet;
 
-import dev.ratelimit.RateLimitException;
 import dev.ratelimit.Refusal;
 import dev.ratelimit.RefusalWriter;
-import dev.ratelimit.RuleDecision;
+import dev.ratelimit.internal.http.Body;
+import dev.ratelimit.internal.http.HttpLimiter;
+import dev.ratelimit.internal.http.Refusals;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpHeaders;
 
 /** Answers a refused request, alike for the filter and the annotation. */
-public final class Refusals {
+public final class RefusalResponses {
 
-  private static final int TOO_MANY_REQUESTS = 429;
-  private static final Pattern OF_BODY =
-      Pattern.compile("(?i)content-(?!security)|etag$|last-modified$");
-
-  private final QuotaHeaders headers;
+  private final HttpLimiter limiter;
   private final Supplier<RefusalWriter> writer;
 
-  public Refusals(QuotaHeaders headers, Supplier<RefusalWriter> writer) {
-    this.headers = headers;
+  public RefusalResponses(HttpLimiter limiter, Supplier<RefusalWriter> writer) {
+    this.limiter = limiter;
     this.writer = writer;
-  }
-
-  /** The refusal among a failure's causes, if there is one. */
-  static @Nullable RateLimitException causeOf(Throwable failure) {
-    Throwable cause = failure;
-    for (int depth = 0; cause != null && depth < 10; depth++, cause = cause.getCause()) {
-      if (cause instanceof RateLimitException refused) {
-        return refused;
-      }
-    }
-    return null;
   }
 
   /** Writes directly: sendError would pass through /error, where Security may refuse again. */
   void send(HttpServletRequest request, HttpServletResponse response, Refusal refusal)
       throws IOException {
-    if (refusal.decision().storeFailed()) {
+    if (refusal.decision().storeFailed()
+        || response.getHeaderNames().stream().anyMatch(Refusals::drops)) {
       clear(response);
     }
     writeHead(request, response, refusal);
+    writeBody(request, response, refusal);
+  }
+
+  /** Answers with the refusal, over whatever a handler has begun to write. */
+  public void replaceResponse(
+      HttpServletRequest request, HttpServletResponse response, Refusal refusal)
+      throws IOException {
+    startOver(request, response, refusal);
     writeBody(request, response, refusal);
   }
 
@@ -66,23 +57,16 @@ public final class Refusals {
 
   private void writeHead(
       HttpServletRequest request, HttpServletResponse response, Refusal refusal) {
-    if (refusal.decision().storeFailed()) {
-      response.setStatus(HttpServletResponse.SC_SERVICE_UNAVAILABLE);
-      headers.expose(request, response);
-    } else {
-      response.setStatus(TOO_MANY_REQUESTS);
-      List<RuleDecision> refusing = new ArrayList<>(2);
-      refusal.decisions().forEach(each -> QuotaHeaders.keepTighter(refusing, each));
-      headers.write(request, response, refusing);
-    }
-    response.setHeader(HttpHeaders.RETRY_AFTER, Long.toString(refusal.retryAfterSeconds()));
+    response.setStatus(Refusals.status(refusal));
+    limiter.writeHeaders(refusal, LimitedServletRequest.of(request), response::setHeader);
+    ExposingResponse.expose(request, response, limiter.headers());
   }
 
-  /** Drops the body and the quota headers. Before Servlet 6.1 only a reset removes a header. */
+  /** Drops the body and its headers. Before Servlet 6.1 only a reset removes a header. */
   private void clear(HttpServletResponse response) {
     Map<String, List<String>> kept = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     for (String name : response.getHeaderNames()) {
-      if (!OF_BODY.matcher(name).lookingAt() && !headers.isQuotaHeader(name)) {
+      if (!Refusals.drops(name) && !limiter.headers().isQuotaHeader(name)) {
         kept.put(name, List.copyOf(response.getHeaders(name)));
       }
     }
@@ -98,5 +82,12 @@ public final class Refusals {
         response.addHeader(name, value);
       }
     }
+  }
+
+  static void write(Body body, HttpServletResponse response) throws IOException {
+    byte[] bytes = body.bytes();
+    response.setContentType(body.contentType());
+    response.setContentLength(bytes.length);
+    response.getOutputStream().write(bytes);
   }
 }

@@ -1,0 +1,166 @@
+package dev.ratelimit.internal.servlet;
+
+import dev.ratelimit.KeyResolver;
+import dev.ratelimit.internal.http.HttpLimiter;
+import dev.ratelimit.internal.http.LimitedRequest;
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletRequestWrapper;
+import jakarta.servlet.http.Cookie;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.lang.reflect.Method;
+import java.security.Principal;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+import org.springframework.web.context.request.RequestAttributes;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.servlet.HandlerMapping;
+import org.springframework.web.util.WebUtils;
+
+/** A servlet request as the limiter reads it. */
+final class LimitedServletRequest extends LimitedRequest {
+
+  private static final String ATTRIBUTE = LimitedServletRequest.class.getName();
+
+  private HttpServletRequest request;
+  private @Nullable HttpServletResponse response;
+  private @Nullable Object enteredHandler;
+
+  LimitedServletRequest(HttpLimiter limiter, HttpServletRequest request) {
+    super(limiter);
+    this.request = request;
+  }
+
+  /** From now on, {@link #of} finds this. */
+  void attach() {
+    request.setAttribute(ATTRIBUTE, this);
+  }
+
+  static @Nullable LimitedServletRequest of(ServletRequest request) {
+    return (LimitedServletRequest) request.getAttribute(ATTRIBUTE);
+  }
+
+  /** Throws IllegalStateException if the request is over. */
+  static @Nullable LimitedServletRequest of(RequestAttributes attributes) {
+    return (LimitedServletRequest)
+        attributes.getAttribute(ATTRIBUTE, RequestAttributes.SCOPE_REQUEST);
+  }
+
+  /** Takes up the thread's request, which outside Spring MVC dates from before authentication. */
+  void resume(HttpServletRequest held, @Nullable HttpServletResponse heldResponse) {
+    if (!(request instanceof ServletRequestWrapper later && later.isWrapperFor(held))) {
+      continueWith(held, heldResponse);
+    }
+    if (limiter.isSecured()) {
+      request = AuthenticatedRequest.of(request);
+    }
+  }
+
+  /** Takes up the latest wrappers, which know the user. */
+  void continueWith(HttpServletRequest request, @Nullable HttpServletResponse response) {
+    this.request = request;
+    this.response = response;
+  }
+
+  void brokeOff(@Nullable Throwable cause, HttpServletResponse broken) {
+    brokeOff(cause, broken.isCommitted() ? broken.getStatus() : 0);
+  }
+
+  @Override
+  public boolean entersHandler(Method method) {
+    Object handler = request.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE);
+    if (handler == null
+        || handler == enteredHandler
+        || !(handler instanceof HandlerMethod dispatched)
+        || !(dispatched.getMethod().equals(method) || isDeclaredAs(dispatched, method))) {
+      return false;
+    }
+    if (request.getDispatcherType() != DispatcherType.REQUEST) {
+      // Reached by a forward, so another handler has already run.
+      reservation().workStarted();
+    }
+    enteredHandler = handler;
+    return true;
+  }
+
+  private static boolean isDeclaredAs(HandlerMethod handler, Method method) {
+    Class<?> type = handler.getBeanType();
+    return method.getDeclaringClass().isAssignableFrom(type)
+        && ClassUtils.getMostSpecificMethod(method, type).equals(handler.getMethod());
+  }
+
+  @Override
+  protected void quotasChanged() {
+    if (response != null) {
+      writeQuotaHeaders(response::setHeader);
+      ExposingResponse.expose(request, response, limiter.headers());
+    }
+  }
+
+  @Override
+  protected String method() {
+    return request.getMethod();
+  }
+
+  @Override
+  protected boolean hasQuery() {
+    return request.getQueryString() != null;
+  }
+
+  @Override
+  protected String findClient() {
+    return ServletClients.of(request, limiter.clients(), this);
+  }
+
+  @Override
+  public @Nullable String rawHeader(String name) {
+    return ServletClients.rawHeader(request, name);
+  }
+
+  @Override
+  public @Nullable String user() {
+    Principal principal = request.getUserPrincipal();
+    return principal == null ? null : principal.getName();
+  }
+
+  @Override
+  public boolean hasRole(String role) {
+    return request.isUserInRole(role);
+  }
+
+  @Override
+  public @Nullable String header(String name) {
+    return request.getHeader(name);
+  }
+
+  @Override
+  public @Nullable String parameter(String name) {
+    return request.getParameter(name);
+  }
+
+  @Override
+  public @Nullable String cookie(String name) {
+    Cookie cookie = WebUtils.getCookie(request, name);
+    return cookie == null ? null : cookie.getValue();
+  }
+
+  @Override
+  protected @Nullable String handlersPathVariable(String name) {
+    Object variables = request.getAttribute(HandlerMapping.URI_TEMPLATE_VARIABLES_ATTRIBUTE);
+    return variables instanceof Map<?, ?> map && map.get(name) instanceof String value
+        ? value
+        : null;
+  }
+
+  @Override
+  public @Nullable String resolve(Object resolver) {
+    return ((KeyResolver) resolver).resolve(request);
+  }
+
+  @Override
+  public HttpServletRequest request() {
+    return request;
+  }
+}
