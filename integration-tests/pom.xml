@@ -127,4 +127,18 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Only the soak has JDBC on its class path, where every application would need a database. -->
+    <profile>
+      <id>soak</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-jdbc</artifactId>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

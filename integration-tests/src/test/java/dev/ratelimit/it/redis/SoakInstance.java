@@ -53,7 +53,7 @@ final class SoakInstance implements AutoCloseable {
   }
 
   /** The decisions so far that a failure policy or this instance's memory has made. */
-  long decisionsWithoutRedis() {
+  long decisionsWithoutStore() {
     return meter("ratelimit.decisions?tag=outcome:failed-open")
         + meter("ratelimit.decisions?tag=outcome:failed-closed")
         + meter("ratelimit.fallbacks");
