@@ -81,8 +81,8 @@ class RedisOutageOverHttpTest {
       assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(Duration.ofSeconds(5));
       assertThat(app.bean(RateLimiter.class).tryAcquireAsync("wide", Ports.LOOPBACK)).isDone();
 
-      // A call expires, on Redis's own clock, after the timeout.
-      Thread.sleep(300);
+      // A call expires, on Redis's own clock, after twice the timeout.
+      Thread.sleep(600);
       redis.thaw();
       assertRecoversWithinTwoSeconds(app);
       assertThat(app.get("/wide").headers().firstValue("X-RateLimit-Remaining")).hasValue("435");

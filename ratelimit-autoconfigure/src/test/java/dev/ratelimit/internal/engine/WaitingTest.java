@@ -40,7 +40,7 @@ class WaitingTest {
       """
       quick limit=1 window=20ms key=user-id
       hourly limit=1 window=1h key=user-id max-wait=100d
-      login limit=3 window=5m key=param:name count=failed-logins store=memory
+      login limit=3 window=5m key=param:name count=failed-logins
       exact-login limit=1 window=5m key=param:name count=failed-logins ignore-case=false
       """
           + ALGORITHMS.stream()

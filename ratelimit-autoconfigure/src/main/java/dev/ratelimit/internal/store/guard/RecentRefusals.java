@@ -6,8 +6,6 @@ import dev.ratelimit.store.Charge;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
@@ -29,36 +27,27 @@ final class RecentRefusals {
   private final AtomicReferenceArray<PastRefusal @Nullable []> slots =
       new AtomicReferenceArray<>(SLOTS);
 
-  /** How many changes are on their way to the store, by rule and client. */
-  private final AtomicIntegerArray changing = new AtomicIntegerArray(SLOTS);
-
+  private final UsageChanges changes;
   private final RateLimitClock clock;
   private final boolean enabled;
 
-  RecentRefusals(RateLimitClock clock, boolean enabled) {
+  RecentRefusals(UsageChanges changes, RateLimitClock clock, boolean enabled) {
+    this.changes = changes;
     this.clock = clock;
     this.enabled = enabled;
   }
 
-  private static int indexOf(int hash) {
-    return (hash * 0x9E3779B9) >>> Integer.numberOfLeadingZeros(SLOTS - 1);
-  }
-
   private static int slotOf(Charge charge) {
-    return indexOf(charge.key().hashCode());
-  }
-
-  private static int counterOf(Charge charge) {
-    return indexOf(31 * charge.key().hashCode() + charge.keyspace().id().hashCode());
+    return (charge.key().hashCode() * 0x9E3779B9) >>> Integer.numberOfLeadingZeros(SLOTS - 1);
   }
 
   /** What the store would answer now, if that is a known refusal. */
   @Nullable Decision find(Charge charge) {
     int slot = slotOf(charge);
-    if (slots.get(slot) == null || changing.get(counterOf(charge)) > 0) {
+    if (slots.get(slot) == null || changes.isUnderWay(charge)) {
       return null;
     }
-    // Read again after the count, or a refund that ends in between would leave a stale refusal.
+    // Read again after that, or a refund that ends in between would leave a stale refusal.
     PastRefusal[] refusals = slots.get(slot);
     for (int i = 0; refusals != null && i < refusals.length; i++) {
       PastRefusal refusal = refusals[i];
@@ -93,20 +82,6 @@ final class RecentRefusals {
       }
     }
     slots.compareAndSet(slotOf(charge), earlier, kept.toArray(new PastRefusal[0]));
-  }
-
-  /**
-   * Repeats no refusal of this usage until a change to it has ended, and then forgets them.
-   * Forgetting at once would miss a refusal that is on its way back from the store.
-   */
-  @SuppressWarnings("FutureReturnValueIgnored")
-  void suspendDuring(CompletableFuture<?> change, Charge charge) {
-    changing.incrementAndGet(counterOf(charge));
-    change.whenComplete(
-        (done, failure) -> {
-          forget(charge);
-          changing.decrementAndGet(counterOf(charge));
-        });
   }
 
   /** Ends the refusals of the charge's client under the charge's rule. */

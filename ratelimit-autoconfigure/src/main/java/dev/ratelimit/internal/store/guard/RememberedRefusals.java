@@ -19,12 +19,13 @@ final class RememberedRefusals {
   /** Stands in for a rule whose answer was not needed, because another is known to refuse. */
   private static final Decision NOT_ASKED = Decision.UNLIMITED;
 
+  private final UsageChanges changes = new UsageChanges();
   private final RecentRefusals recent;
   private final LastingRefusals lasting;
   private final Function<Charge, @Nullable Decision> findRecent;
 
   RememberedRefusals(RateLimitClock clock, boolean repeatsWhileUp) {
-    recent = new RecentRefusals(clock, repeatsWhileUp);
+    recent = new RecentRefusals(changes, clock, repeatsWhileUp);
     lasting = new LastingRefusals(clock, LastingRefusals.defaultCapacity());
     findRecent = recent::find;
   }
@@ -63,10 +64,18 @@ final class RememberedRefusals {
     return decisions;
   }
 
-  /** Holds back the refusals that the request is about to outdate. */
+  /**
+   * Repeats no refusal that the request may outdate until it has ended. Forgetting them at once
+   * would miss one that is on its way back from the store.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored")
   void beforeSending(Request request) {
+    request.changesMark = changes.mark();
     if (request.operation == Operation.RESET || request.isOwed()) {
-      request.charges.forEach(charge -> recent.suspendDuring(request, charge));
+      for (Charge charge : request.charges) {
+        changes.begin(charge);
+        request.whenComplete((done, failure) -> changes.end(charge, () -> recent.forget(charge)));
+      }
     }
     if (request.operation == Operation.REFUND) {
       lasting.forget(request.charges.get(0));
@@ -96,6 +105,10 @@ final class RememberedRefusals {
         long sentAt = request.sentAtMillis;
         recent.remember(charge, decision, sentAt, request.steadyMillisOf(i, decision));
         lasting.remember(charge, decision, sentAt);
+        // A store that answers on several threads may have refused before that change.
+        if (changes.hasEndedSince(request.changesMark, charge)) {
+          recent.forget(charge);
+        }
       }
     }
     for (int i = 0; allFit && i < decisions.size(); i++) {

@@ -41,6 +41,9 @@ public final class Request extends CompletableFuture<List<Decision>> {
   /** On the application's clock. */
   long sentAtMillis;
 
+  /** See {@link UsageChanges#mark}; from before this was sent. */
+  long changesMark;
+
   /** Whether the store has taken this, and not yet said what became of it. */
   volatile boolean withStore;
 

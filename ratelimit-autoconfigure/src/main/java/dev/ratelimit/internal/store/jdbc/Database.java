@@ -1,11 +1,14 @@
 package dev.ratelimit.internal.store.jdbc;
 
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadInfo;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The store's own thread and connection, on which all its SQL runs. No caller's thread makes a JDBC
@@ -20,6 +23,8 @@ final class Database implements AutoCloseable {
   private final ScheduledThreadPoolExecutor thread =
       new ScheduledThreadPoolExecutor(1, HeldConnection.threads("jdbc"));
 
+  private volatile @Nullable Thread worker;
+
   /** False again after any failure, since the table may have gone with a restored database. */
   private boolean tableIsReady;
 
@@ -33,10 +38,24 @@ final class Database implements AutoCloseable {
   CompletableFuture<?> open() {
     return CompletableFuture.runAsync(
         () -> {
+          worker = Thread.currentThread();
           connection.await(FIRST_CONTACT_SECONDS);
           withUsageTable(ready -> true);
         },
         thread);
+  }
+
+  /**
+   * Whether the store's thread is working or waiting for a processor. While it waits for the
+   * database, it is in the native code of a socket, or parked.
+   */
+  boolean isComputing() {
+    Thread current = worker;
+    if (current == null || current.getState() != Thread.State.RUNNABLE) {
+      return false;
+    }
+    ThreadInfo info = ManagementFactory.getThreadMXBean().getThreadInfo(current.getId());
+    return info != null && !info.isInNative();
   }
 
   /** Runs the task on the store's thread, unless the store is closed first. */

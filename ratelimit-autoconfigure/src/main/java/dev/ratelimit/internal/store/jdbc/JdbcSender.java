@@ -106,7 +106,7 @@ final class JdbcSender implements Sender {
 
   @Override
   public boolean isBusy() {
-    return busy;
+    return busy || database.isComputing();
   }
 
   @Override

@@ -34,7 +34,8 @@ final class Exchange {
     this.script = script;
     this.names = names;
     ownClock = settings.clock();
-    validMillis = settings.timeout().toMillis();
+    // Generous, since a busy machine is slow to write. What runs too late is refunded.
+    validMillis = 2 * settings.timeout().toMillis();
   }
 
   /**

@@ -185,6 +185,21 @@ class GuardedStoreTest {
   }
 
   @Test
+  void aRefusalThatARefundOvertakesIsNotRepeated() {
+    start();
+    long receipt = ask(ONE.withCost(5)).receipt();
+    store.stalled = true;
+    send(ONE);
+    Request overtaken = store.lane.take(1).get(0);
+    List<Decision> refusal = store.run(overtaken);
+    store.stalled = false;
+    guard.refund(ONE, receipt);
+    overtaken.answer(refusal);
+
+    assertThat(ask(ONE).allowed()).isTrue();
+  }
+
+  @Test
   void aForcedChargeIsAlwaysSentAndEndsTheRepeatedRefusal() {
     start();
     exhaust(ONE);

@@ -64,7 +64,7 @@ final class SteppedStore implements SharedStore {
     batch.forEach(request -> request.answer(run(request)));
   }
 
-  private List<Decision> run(Request request) {
+  List<Decision> run(Request request) {
     Charge charge = request.charges.get(0);
     switch (request.operation) {
       case ACQUIRE -> {

@@ -119,8 +119,8 @@ class OutageTest {
       assertThat(app.limiter().tryAcquireAsync("wide", "a"))
           .isCompletedWithValueMatching(Decision::storeFailed);
 
-      // A call expires, on Redis's own clock, after the timeout.
-      Thread.sleep(300);
+      // A call expires, on Redis's own clock, after twice the timeout.
+      Thread.sleep(600);
       redis.thaw();
       assertCountingResumes(app);
       assertThat(app.limiter().peek("wide", "a").remaining()).isEqualTo(99_999);

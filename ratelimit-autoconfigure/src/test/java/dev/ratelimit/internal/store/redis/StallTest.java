@@ -40,6 +40,7 @@ class StallTest {
         rule("open", 5, "failure-policy=open"),
         rule("local", 5, "failure-policy=local"),
         rule("closed", 5, "failure-policy=closed"),
+        rule("streams", 2, "algorithm=concurrency"),
         rule("blocking", 1, "window=1s", "block-for=1h"));
   }
 
@@ -97,6 +98,26 @@ class StallTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"lettuce", "jedis"})
+  void actualCostsAndReleasesThatMeetAFrozenRedisArriveOnce(String client) {
+    try (var app = start(client)) {
+      List<Reservation> calls = reserve(2, app, "ann");
+      Reservation stream = app.limiter().reserve("streams", "ann");
+      redis.freeze();
+      calls.get(0).settle(2);
+      assertThat(app.ask("closed", "other")).isEqualTo(FAILED_CLOSED);
+      calls.get(1).settle(2);
+      stream.close();
+      redis.thaw();
+
+      app.awaitStore();
+      Poll.until("the costs arrive", () -> remaining(app, "ann") <= 1);
+      assertThat(app.ask(2, "closed", "ann")).containsExactly(ALLOWED, REFUSED);
+      assertThat(app.limiter().peek("streams", "ann").remaining()).isEqualTo(2);
+    }
+  }
+
   private static void assertThreeAreBack(Instance app) {
     app.awaitStore();
     Poll.until("the refunds arrive", Duration.ofSeconds(10), () -> remaining(app, "ann") >= 3);
@@ -109,7 +130,7 @@ class StallTest {
       POLICIES.forEach(rule -> assertThat(app.ask(6, rule, "ann")).endsWith(REFUSED));
       Duration wait = app.limiter().tryAcquire("open", "ann").retryAfter();
       assertThat(app.ask(2, "blocking", "ann")).containsExactly(ALLOWED, BLOCKED);
-      assertThat(app.limiter().peek("blocking", "ann").status()).isEqualTo(BLOCKED);
+      app.ask(3, "open", "other"); // by then the block is written and read back
       redis.freeze();
 
       clock.advance(Duration.ofMinutes(30));
