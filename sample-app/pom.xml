@@ -143,6 +143,30 @@
         <directory>target/boot-3.5</directory>
       </build>
     </profile>
+    <!-- With boot-3.5: runs the library's own tests on this class path. See scripts/fault-tests. -->
+    <profile>
+      <id>library-tests</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.redisson</groupId>
+          <artifactId>redisson-spring-boot-starter</artifactId>
+          <version>3.52.0</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <testClassesDirectory>../ratelimit-autoconfigure/target/test-classes</testClassesDirectory>
+              <test>dev/ratelimit/internal/store/redis/**/*Test</test>
+              <failIfNoSpecifiedTests>true</failIfNoSpecifiedTests>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <profile>
       <id>aot</id>
       <build>

@@ -41,6 +41,7 @@ class MistakesTest {
       memory.max-keys      | 0                    | 1 or more
       redis.timeout        | 2                    | with its unit
       redis.timeout        | ${UNSET}             | with its unit
+      redis.partitions     | 0                    | from 1 to 16384
       redis.key-prefix     | a{b}                 | without spaces
       redis.local-refusals | maybe                | true or false
       stroe                | redis                | store

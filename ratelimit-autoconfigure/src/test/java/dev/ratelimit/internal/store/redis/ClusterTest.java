@@ -213,7 +213,7 @@ class ClusterTest {
   }
 
   @Test
-  void reshardingUnderLoadLosesNoCountAndAFrozenShardHoldsUpNoOther() throws InterruptedException {
+  void reshardingUnderLoadLosesNoCountAndAFrozenShardHoldsUpNoOther() {
     RedisProcess target = cluster.primaries().get(1);
     try (var lettuce = start(cluster, "lettuce");
         var jedis = start(cluster, "jedis")) {
@@ -237,11 +237,6 @@ class ClusterTest {
                     assertThat(app.limiter().peek("hour", client).remaining()).isEqualTo(left));
       }
 
-      // Jedis learns of moved slots once a second.
-      for (int tenth = 0; tenth < 15; tenth++) {
-        apps.forEach(app -> askEach(app, moved));
-        Thread.sleep(100);
-      }
       Map<Boolean, List<String>> onTarget = split(lettuce, cluster, target);
       target.freeze();
       try {
@@ -314,6 +309,35 @@ class ClusterTest {
           .allMatch(line -> line.startsWith("The rate limit store"))
           .hasSizeLessThan(15);
       servers.primaries().get(2).kill();
+    }
+  }
+
+  /** A seed that was once in the Cluster can answer first, with a view that is no longer true. */
+  @Test
+  void aProbeForALostShardLeavesTheOthersWhereTheyAre() {
+    RedisProcess lost = cluster.primaries().get(0);
+    try (var outdated = RedisCluster.startOneShard()) {
+      RedisProcess stranger = outdated.primaries().get(0);
+      stranger.freeze();
+      String seeds = "spring.data.redis.cluster.nodes=" + lost.address() + "," + stranger.address();
+      try (var app = new Instance(seeds, rule("minute", 9))) {
+        Map<Boolean, List<String>> onLost = split(app, cluster, lost);
+        askEach(app, CLIENTS);
+        List<RedisProcess> nodes = cluster.primaries();
+        nodes.forEach(node -> node.command("ACL", "SETUSER", "default", "-cluster"));
+        lost.command("CONFIG", "SET", "maxmemory", "1");
+        try {
+          stranger.thaw();
+          app.ask("minute", onLost.get(true).get(0));
+          app.awaitStore();
+
+          assertThat(onLost.get(false))
+              .allMatch(client -> app.limiter().peek("minute", client).remaining() == 8);
+        } finally {
+          lost.command("CONFIG", "SET", "maxmemory", "0");
+          nodes.forEach(node -> node.command("ACL", "SETUSER", "default", "+@all"));
+        }
+      }
     }
   }
 

@@ -14,6 +14,7 @@ import dev.ratelimit.testsupport.Ports;
 import dev.ratelimit.testsupport.RedisCluster;
 import dev.ratelimit.testsupport.RedisProcess;
 import dev.ratelimit.testsupport.RespConnection;
+import dev.ratelimit.testsupport.SharedRedis;
 import java.io.File;
 import java.lang.reflect.Method;
 import java.net.URL;
@@ -181,6 +182,8 @@ class ConnectionSettingsTest {
         classPath.add(entry.toURI().toURL());
       }
     }
+    String redis = onSharedRedis();
+    String url = "ratelimit.redis.url=redis://" + SharedRedis.host() + ":" + SharedRedis.port();
     ClassLoader original = Thread.currentThread().getContextClassLoader();
     try (var loader =
         new URLClassLoader(classPath.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
@@ -190,7 +193,8 @@ class ConnectionSettingsTest {
       Method isolated =
           loader.loadClass(getClass().getName()).getDeclaredMethod("assertCounts", String[].class);
       isolated.setAccessible(true);
-      isolated.invoke(null, (Object) new String[] {onSharedRedis()});
+      isolated.invoke(null, (Object) new String[] {redis});
+      isolated.invoke(null, (Object) new String[] {redis, url});
     } finally {
       Thread.currentThread().setContextClassLoader(original);
     }

@@ -7,6 +7,7 @@ import static dev.ratelimit.internal.store.redis.Instance.rule;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ratelimit.internal.config.RedisUrl;
 import dev.ratelimit.internal.config.SettingsReader;
 import dev.ratelimit.testsupport.RedisProcess;
 import java.io.PrintWriter;
@@ -15,6 +16,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.core.env.ConfigurableEnvironment;
 
@@ -42,6 +44,16 @@ class OwnRedisTest {
         assertThat(Server.info(applications, "cmdstat_evalsha:calls=")).isZero();
       }
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "redis://my_redis, false, my_redis, 6379, 0",
+    "rediss://cache.example:6380/, true, cache.example, 6380, 0",
+    "redis://[::1]:7000/12, false, ::1, 7000, 12"
+  })
+  void allButTheHostIsOptional(String url, boolean tls, String host, int port, int database) {
+    assertThat(RedisUrl.parse(url)).isEqualTo(new RedisUrl(tls, "", "", host, port, database));
   }
 
   @ParameterizedTest

@@ -183,6 +183,20 @@ class RestrictedServerTest {
     }
   }
 
+  @Test
+  void aPartitionedNameIsAsTheFormatPageGivesIt() {
+    try (var app =
+        start(
+            "ratelimit.redis.partitions=3",
+            "ratelimit.redis.key-prefix=shop",
+            "ratelimit.rules.api.limit=1",
+            "ratelimit.rules.api.window=1m")) {
+      app.ask("api", "alice");
+
+      assertThat(endpoint.command("KEYS", "*")).isEqualTo("shop:1LtNO6t9_n6hKBxND29{3-0}");
+    }
+  }
+
   private static Set<Integer> slotsInUse() {
     return endpoint.command("KEYS", "*").lines().map(oneShard::slotOf).collect(Collectors.toSet());
   }

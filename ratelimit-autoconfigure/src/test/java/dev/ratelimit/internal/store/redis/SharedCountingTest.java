@@ -13,17 +13,15 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(120)
 class SharedCountingTest {
 
-  /** On a busy machine Jedis needs a longer timeout: its starved thread looks like a slow Redis. */
   @ParameterizedTest
-  @CsvSource({"lettuce, ''", "jedis, ratelimit.redis.timeout=5s"})
-  void twoInstancesAdmitExactlyTheLimit(String client, String setting) {
-    String[] properties = {onSharedRedis(), using(client), setting, rule("api", 1000)};
+  @ValueSource(strings = {"lettuce", "jedis"})
+  void twoInstancesAdmitExactlyTheLimit(String client) {
+    String[] properties = {onSharedRedis(), using(client), rule("api", 1000)};
     try (var one = new Instance(properties);
         var two = new Instance(properties)) {
       var statuses = Load.run(64, 2000, call -> (call % 2 == 0 ? one : two).ask("api", "a"));
