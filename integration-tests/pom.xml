@@ -71,6 +71,32 @@
 
   <build>
     <plugins>
+      <!-- The cases in both-stacks are also compiled and run by webflux-tests. -->
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/test/java</root>
+                <root>${project.basedir}/src/test/both-stacks</root>
+              </compileSourceRoots>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <configuration>
+          <java>
+            <includes>
+              <include>src/test/**/*.java</include>
+            </includes>
+          </java>
+        </configuration>
+      </plugin>
       <!-- Jetty and the gateway change any application whose class path they are on, so each gets a run of its own. -->
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>

@@ -3,7 +3,6 @@ package dev.ratelimit.it.web;
 import static dev.ratelimit.it.web.Site.rule;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ratelimit.KeyResolver;
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.it.RunningApp;
@@ -12,7 +11,6 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.context.annotation.Bean;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -36,16 +34,13 @@ class KeySourcesTest {
           + rule("pair", "paths=/pair key=header:A,header:B limit=1");
 
   @RegisterExtension
-  static final Apps<String> apps = new Apps<>(rules -> Site.open(rules, Handlers.class));
+  static final Apps<String> apps =
+      new Apps<>(rules -> Site.open(rules, Handlers.class, Stack.Tenants.class));
 
   private final RunningApp app = apps.afresh(RULES);
 
   @RestController
   static class Handlers {
-    @Bean
-    KeyResolver tenants() {
-      return request -> request.getHeader("Tenant");
-    }
 
     @RateLimited("path")
     @GetMapping("/annotated/{tenant}")

@@ -63,6 +63,7 @@ class PacingTest {
     }
   }
 
+  @Tag("servlet")
   @Tag("every-server")
   @Test
   void byDefaultHalfOfTheServersThreadsStayFree() {

@@ -21,12 +21,7 @@ class PathsTest {
 
   @RegisterExtension
   static final Apps<String> apps =
-      new Apps<>(
-          prefix ->
-              Site.open(
-                  prefix.isEmpty()
-                      ? RULES
-                      : RULES + "server.servlet.context-path=/shop\nspring.mvc.servlet.path=/mvc"));
+      new Apps<>(prefix -> Site.open(prefix.isEmpty() ? RULES : RULES + Stack.UNDER_SHOP_MVC));
 
   @ParameterizedTest
   @CsvSource({"'', ''", "/shop/mvc, ''", "'', /servlet"})
@@ -47,6 +42,7 @@ class PathsTest {
     assertThat(app.statuses(2, base + "/logins")).containsOnly(200);
   }
 
+  @Tag("servlet")
   @Test
   void aPlainServletUnderAContextPathKeepsItsOwnPrefix() {
     RunningApp app = apps.afresh("/shop/mvc");

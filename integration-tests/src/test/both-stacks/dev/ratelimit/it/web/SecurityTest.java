@@ -4,33 +4,25 @@ import static dev.ratelimit.it.web.Accounts.basic;
 import static dev.ratelimit.it.web.Site.rule;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ratelimit.RateLimited;
 import dev.ratelimit.it.RunningApp;
 import dev.ratelimit.testsupport.Poll;
-import jakarta.servlet.Filter;
 import java.net.http.HttpResponse;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.context.annotation.Bean;
-import org.springframework.security.authentication.AuthenticationManager;
-import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
-import org.springframework.security.config.Customizer;
-import org.springframework.security.config.annotation.authentication.configuration.AuthenticationConfiguration;
-import org.springframework.security.config.annotation.web.builders.HttpSecurity;
-import org.springframework.security.web.SecurityFilterChain;
-import org.springframework.security.web.authentication.www.BasicAuthenticationFilter;
+import org.junit.jupiter.params.provider.FieldSource;
 
 class SecurityTest {
 
   private static final String AUTHORIZATION = "Authorization";
   private static final String ORIGIN = "http://127.0.0.1:1";
   private static final String REDIS = "ratelimit.store=redis";
-  private static final String EARLY = "spring.security.filter.order=-500";
   private static final String LATE = "spring.security.filter.order=500";
+  static final List<String> PLACES =
+      Stream.concat(Stream.of(REDIS), Stack.SECURITY_ORDERS.stream()).toList();
   private static final String RULES =
       rule("address", "paths=/api/** limit=4")
           + rule("user", "paths=/api/** key=user-id limit=1")
@@ -40,48 +32,9 @@ class SecurityTest {
   @RegisterExtension
   static final Apps<String> apps =
       new Apps<>(
-          settings -> Site.secured(RULES + settings, Accounts.class, Chain.class, Reports.class));
-
-  static class Reports {
-    @RateLimited("user")
-    void write() {}
-  }
-
-  static class Chain {
-    @Bean
-    Filter reporting(Reports reports) {
-      return (request, response, chain) -> {
-        if (request.getParameter("report") != null) {
-          reports.write();
-        }
-        chain.doFilter(request, response);
-      };
-    }
-
-    @Bean
-    SecurityFilterChain chain(HttpSecurity http, AuthenticationConfiguration configuration)
-        throws Exception {
-      return http.authorizeHttpRequests(requests -> requests.anyRequest().authenticated())
-          .httpBasic(Customizer.withDefaults())
-          .formLogin(Customizer.withDefaults())
-          .addFilterBefore(
-              passwordInQuery(configuration.getAuthenticationManager()),
-              BasicAuthenticationFilter.class)
-          .csrf(csrf -> csrf.disable())
-          .build();
-    }
-
-    /** An application's own login, which does not mind the method. */
-    private static Filter passwordInQuery(AuthenticationManager manager) {
-      return (request, response, chain) -> {
-        String password = request.getParameter("pass");
-        if (password != null) {
-          manager.authenticate(new UsernamePasswordAuthenticationToken("ann", password));
-        }
-        chain.doFilter(request, response);
-      };
-    }
-  }
+          settings ->
+              Site.secured(
+                  RULES + settings, Accounts.class, Stack.Login.class, Stack.Reports.class));
 
   private static RunningApp app(String settings) {
     RunningApp app = apps.afresh(settings);
@@ -100,7 +53,7 @@ class SecurityTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {REDIS, EARLY, LATE})
+  @FieldSource("PLACES")
   void badCredentialsCountAgainstTheAddress(String settings) {
     RunningApp app = app(settings);
     assertThat(app.statuses(6, "/api/a", AUTHORIZATION, basic("ann", "guess")))
@@ -109,7 +62,7 @@ class SecurityTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {REDIS, EARLY, LATE})
+  @FieldSource("PLACES")
   void onlyFailedFormLoginsCount(String settings) {
     RunningApp app = app(settings);
     for (int i = 0; i < 3; i++) {
@@ -122,7 +75,7 @@ class SecurityTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {REDIS, EARLY, LATE})
+  @FieldSource("PLACES")
   void usersHaveTheirOwnQuotasAndTheirRefusalsRefundTheAddress(String settings) {
     RunningApp app = app(settings);
     assertThat(Site.quota(app.get("/api/a", AUTHORIZATION, basic("ann", "secret"))))

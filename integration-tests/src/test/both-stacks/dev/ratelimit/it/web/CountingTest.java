@@ -10,9 +10,6 @@ import dev.ratelimit.RateLimited;
 import dev.ratelimit.it.RunningApp;
 import dev.ratelimit.test.SettableClock;
 import dev.ratelimit.testsupport.Poll;
-import jakarta.servlet.ServletException;
-import jakarta.servlet.http.HttpServletRequest;
-import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -20,14 +17,12 @@ import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.boot.web.server.context.WebServerApplicationContext;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -49,7 +44,10 @@ class CountingTest {
 
   @RegisterExtension
   static final Apps<String> apps =
-      new Apps<>(store -> Site.open(RULES + "ratelimit.store=" + store, Handlers.class));
+      new Apps<>(
+          store ->
+              Site.open(
+                  RULES + "ratelimit.store=" + store, Handlers.class, Stack.Dispatches.class));
 
   @RestController
   static class Handlers {
@@ -59,26 +57,9 @@ class CountingTest {
       return "ok";
     }
 
-    @GetMapping("/async")
-    Callable<String> async() {
-      return () -> "ok";
-    }
-
-    @GetMapping("/forward")
-    void forward(HttpServletRequest request, HttpServletResponse response)
-        throws ServletException, IOException {
-      request.getRequestDispatcher("/forwarded").forward(request, response);
-    }
-
     @GetMapping("/throws")
     String fail() {
       throw new IllegalStateException("expected");
-    }
-
-    @RateLimited("once")
-    @GetMapping("/both")
-    Callable<String> both() {
-      return () -> "ok";
     }
 
     @RateLimited("narrow")
@@ -90,9 +71,8 @@ class CountingTest {
 
   @Test
   void runsOnTheServerThatTheBuildChose() {
-    var context = (WebServerApplicationContext) apps.afresh("memory").context();
-    assertThat(context.getWebServer().getClass().getSimpleName())
-        .startsWith(System.getProperty("expected.server", "Tomcat"));
+    assertThat(apps.afresh("memory").context().getBeanDefinitionNames())
+        .contains(Stack.SERVER_FACTORY);
   }
 
   @ParameterizedTest

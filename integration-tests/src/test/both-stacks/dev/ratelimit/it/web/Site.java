@@ -3,22 +3,17 @@ package dev.ratelimit.it.web;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.it.RunningApp;
 import dev.ratelimit.test.SettableClock;
-import jakarta.servlet.http.HttpServlet;
-import jakarta.servlet.http.HttpServletRequest;
-import jakarta.servlet.http.HttpServletResponse;
-import java.io.IOException;
 import java.net.http.HttpResponse;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.springframework.boot.web.servlet.ServletRegistrationBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Answers every path, in Spring MVC and in a plain servlet, and counts what it handles. */
+/** Answers every path, and counts what it handles. */
 @RestController
 class Site {
 
@@ -41,19 +36,6 @@ class Site {
     return new SettableClock(START);
   }
 
-  @Bean
-  ServletRegistrationBean<HttpServlet> plainServlet() {
-    var servlet =
-        new HttpServlet() {
-          @Override
-          protected void service(HttpServletRequest request, HttpServletResponse response)
-              throws IOException {
-            response.getWriter().write(anything());
-          }
-        };
-    return new ServletRegistrationBean<>(servlet, "/servlet/*");
-  }
-
   static RunningApp open(String properties, Class<?>... more) {
     return start(RunningApp.Open.class, properties, more);
   }
@@ -64,7 +46,8 @@ class Site {
 
   private static RunningApp start(Class<?> base, String properties, Class<?>... more) {
     return new RunningApp(
-        Stream.concat(Stream.of(base, Site.class), Stream.of(more)).toList(), PATIENT + properties);
+        Stream.concat(Stream.of(base, Site.class, Stack.class), Stream.of(more)).toList(),
+        PATIENT + properties);
   }
 
   /** Puts the application back as it started. */

@@ -9,6 +9,7 @@ import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -17,25 +18,17 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.springframework.context.annotation.Bean;
-import org.springframework.security.config.Customizer;
-import org.springframework.security.config.annotation.web.builders.HttpSecurity;
-import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.web.bind.annotation.CrossOrigin;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.cors.CorsConfiguration;
-import org.springframework.web.cors.UrlBasedCorsConfigurationSource;
-import org.springframework.web.filter.CorsFilter;
-import org.springframework.web.servlet.config.annotation.CorsRegistry;
-import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 
 /** Under /own the application allows credentials and exposes a header of its own. */
 class CorsTest {
 
   private static final String ALLOW_ORIGIN = "Access-Control-Allow-Origin";
-  private static final String ORIGINS = "http://127.0.0.1:[*]";
+  static final String ORIGINS = "http://127.0.0.1:[*]";
   private static final String ORIGIN = "http://127.0.0.1:1";
   private static final String RULES =
       rule("address", "paths=/*/address,/servlet/** limit=1")
@@ -61,11 +54,14 @@ class CorsTest {
           way ->
               switch (way) {
                 case CROSS_ORIGIN -> Site.open(RULES, Bare.class, Own.class);
-                case MAPPINGS -> Site.open(RULES, Handlers.class, Mappings.class);
-                case FILTER -> Site.open(RULES, Handlers.class, FilterBean.class);
-                case SECURITY -> Site.secured(RULES, Handlers.class, Chain.class, Source.class);
+                case MAPPINGS -> Site.open(RULES, Handlers.class, Stack.CorsMappings.class);
+                case FILTER -> Site.open(RULES, Handlers.class, Stack.CorsFilterBean.class);
+                case SECURITY ->
+                    Site.secured(
+                        RULES, Handlers.class, Stack.CorsSecurity.class, Stack.CorsSource.class);
                 case SECURITY_WITH_MAPPINGS ->
-                    Site.secured(RULES, Handlers.class, Chain.class, Mappings.class);
+                    Site.secured(
+                        RULES, Handlers.class, Stack.CorsSecurity.class, Stack.CorsMappings.class);
               });
 
   @RestController
@@ -105,48 +101,13 @@ class CorsTest {
     }
   }
 
-  static class Mappings implements WebMvcConfigurer {
-    @Override
-    public void addCorsMappings(CorsRegistry registry) {
-      registry.addMapping("/bare/**").allowedOriginPatterns(ORIGINS);
-      registry
-          .addMapping("/own/**")
-          .allowedOriginPatterns(ORIGINS)
-          .allowCredentials(true)
-          .exposedHeaders("Own");
-    }
-  }
-
-  static class Source {
-    @Bean
-    UrlBasedCorsConfigurationSource corsConfigurationSource() {
-      var bare = new CorsConfiguration().setAllowedOriginPatterns(List.of(ORIGINS));
-      bare.addAllowedHeader("*");
-      var own = new CorsConfiguration(bare);
-      own.setAllowCredentials(true);
-      own.addExposedHeader("Own");
-      var source = new UrlBasedCorsConfigurationSource();
-      source.registerCorsConfiguration("/own/**", own);
-      source.registerCorsConfiguration("/**", bare);
-      return source;
-    }
-  }
-
-  static class FilterBean {
-    @Bean
-    CorsFilter corsFilter() {
-      return new CorsFilter(new Source().corsConfigurationSource());
-    }
-  }
-
-  static class Chain extends Accounts {
-    @Bean
-    SecurityFilterChain chain(HttpSecurity http) throws Exception {
-      return http.authorizeHttpRequests(requests -> requests.anyRequest().authenticated())
-          .httpBasic(Customizer.withDefaults())
-          .cors(Customizer.withDefaults())
-          .build();
-    }
+  static Map<String, CorsConfiguration> permissions() {
+    var bare = new CorsConfiguration().setAllowedOriginPatterns(List.of(ORIGINS));
+    bare.addAllowedHeader("*");
+    var own = new CorsConfiguration(bare);
+    own.setAllowCredentials(true);
+    own.addExposedHeader("Own");
+    return Map.of("/own/**", own, "/bare/**", bare, "/servlet/**", bare);
   }
 
   private static HttpResponse<String> get(RunningApp app, String path, String origin) {
@@ -175,7 +136,7 @@ class CorsTest {
 
   @Tag("every-server")
   @Test
-  void aFiltersRefusalIsReadableThoughOnlyMvcKnowsTheOrigins() {
+  void aFiltersRefusalIsReadableThoughOnlyTheMappingsKnowTheOrigins() {
     RunningApp app = apps.afresh(Way.MAPPINGS);
     assertReadable(get(app, "/own/address", ORIGIN), true);
     HttpResponse<String> refused = get(app, "/own/address", ORIGIN);
@@ -211,6 +172,7 @@ class CorsTest {
     }
   }
 
+  @Tag("servlet")
   @ParameterizedTest
   @CsvSource({"MAPPINGS,false", "FILTER,true"})
   void aRefusedRequestNeverReachesAPlainServlet(Way way, boolean readable) {

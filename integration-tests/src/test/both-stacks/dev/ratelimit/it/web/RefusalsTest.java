@@ -8,27 +8,19 @@ import com.jayway.jsonpath.JsonPath;
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.RateLimitException;
 import dev.ratelimit.RateLimited;
-import dev.ratelimit.RefusalWriter;
 import dev.ratelimit.it.RunningApp;
 import dev.ratelimit.test.SettableClock;
 import dev.ratelimit.testsupport.Ports;
-import jakarta.servlet.http.HttpServlet;
-import jakarta.servlet.http.HttpServletRequest;
-import jakarta.servlet.http.HttpServletResponse;
-import java.io.IOException;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.boot.web.servlet.ServletRegistrationBean;
-import org.springframework.context.annotation.Bean;
 import org.springframework.core.annotation.Order;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.ExceptionHandler;
@@ -46,7 +38,7 @@ class RefusalsTest {
   enum Variant {
     CATCH_ALL("ratelimit.headers=ietf", CatchAll.class, OwnCatchAll.class, OwnHandler.class),
     ADVISED("ratelimit.headers=x-ratelimit,ietf", CatchAll.class, OwnCatchAll.class, Advice.class),
-    WRITER("ratelimit.headers=none", Writer.class),
+    WRITER("ratelimit.headers=none", Stack.Writer.class),
     STORE_DOWN(
         "ratelimit.store=redis\nspring.data.redis.host=127.0.0.1\nspring.data.redis.port="
             + Ports.free()
@@ -65,7 +57,9 @@ class RefusalsTest {
     Variant(String properties, Class<?>... classes) {
       this.properties = properties;
       this.classes =
-          Stream.concat(Stream.of(Handlers.class, Reports.class), Stream.of(classes))
+          Stream.concat(
+                  Stream.of(Handlers.class, Stack.Builder.class, Stack.Reporting.class),
+                  Stream.of(classes))
               .toArray(Class<?>[]::new);
     }
   }
@@ -74,51 +68,13 @@ class RefusalsTest {
   static final Apps<Variant> apps =
       new Apps<>(variant -> Site.open(RULES + variant.properties, variant.classes));
 
-  static class Reports {
-    @RateLimited("minute")
-    String build() {
-      return "ok";
-    }
-  }
-
   @RestController
   static class Handlers {
-    private final Reports reports;
-
-    Handlers(Reports reports) {
-      this.reports = reports;
-    }
 
     @RateLimited({"minute", "burst"})
     @GetMapping("/annotation")
     String annotation() {
       return "ok";
-    }
-
-    @GetMapping("/half-written")
-    void halfWritten(HttpServletResponse response) throws IOException {
-      response.setContentType("text/csv");
-      response.setHeader("Content-Disposition", "attachment");
-      response.getWriter().write("header row");
-      response.getWriter().write(reports.build());
-    }
-
-    @GetMapping("/wrapped")
-    CompletableFuture<String> wrapped() {
-      return CompletableFuture.supplyAsync(reports::build, Runnable::run);
-    }
-
-    @Bean
-    ServletRegistrationBean<HttpServlet> reportServlet() {
-      var servlet =
-          new HttpServlet() {
-            @Override
-            protected void doGet(HttpServletRequest request, HttpServletResponse response)
-                throws IOException {
-              response.getWriter().write(reports.build());
-            }
-          };
-      return new ServletRegistrationBean<>(servlet, "/report-servlet");
     }
   }
 
@@ -176,16 +132,6 @@ class RefusalsTest {
     }
   }
 
-  static class Writer {
-    @Bean
-    RefusalWriter refusalWriter() {
-      return (request, response, refusal) -> {
-        response.setContentType("text/plain");
-        response.getWriter().write("Slow down: " + refusal.rules());
-      };
-    }
-  }
-
   private static HttpResponse<String> secondAnswer(Variant variant, String path) {
     RunningApp app = apps.afresh(variant);
     assertThat(app.get(path).statusCode()).isEqualTo(200);
@@ -195,7 +141,7 @@ class RefusalsTest {
   @Tag("every-server")
   @ParameterizedTest
   @ValueSource(
-      strings = {"/annotation", "/own-catch-all", "/half-written", "/wrapped", "/report-servlet"})
+      strings = {"/annotation", "/own-catch-all", "/half-written", "/wrapped", "/no-controller"})
   void theAnnotationAnswersLikeTheFilterDespiteCatchAllHandlers(String path) {
     HttpResponse<String> byFilter = secondAnswer(Variant.CATCH_ALL, "/filter");
     HttpResponse<String> refused = secondAnswer(Variant.CATCH_ALL, path);
