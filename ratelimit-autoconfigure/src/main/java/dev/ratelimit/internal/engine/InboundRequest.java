@@ -2,9 +2,13 @@ package dev.ratelimit.internal.engine;
 
 import dev.ratelimit.RuleDecision;
 import dev.ratelimit.internal.rule.Caller;
+import dev.ratelimit.internal.rule.KeySource;
 import dev.ratelimit.internal.rule.LiveRules;
+import dev.ratelimit.internal.rule.Rule;
 import java.lang.reflect.Method;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** A request on its way through the application, as the aspect sees it. */
@@ -23,6 +27,19 @@ public interface InboundRequest extends Caller {
 
   /** The reservation that the filter and the controller method share. */
   CallReservation reservation();
+
+  /**
+   * Fetches what the rule, or a source borrowed for it, reads and this stack cannot give at once:
+   * on WebFlux the user, the form and the values of resolver beans. Never fails.
+   */
+  default CompletableFuture<Void> prepare(Rule rule, @Nullable KeySource borrowed) {
+    return CompletableFuture.completedFuture(null);
+  }
+
+  /** Where the request goes on after a verdict that had to be awaited: its event loop, if any. */
+  default Executor executor() {
+    return Runnable::run;
+  }
 
   /** Whether this call is the one that the request was dispatched to. True once per dispatch. */
   boolean entersHandler(Method method);
