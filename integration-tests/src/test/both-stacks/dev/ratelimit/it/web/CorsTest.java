@@ -8,6 +8,7 @@ import dev.ratelimit.it.RunningApp;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -107,7 +108,9 @@ class CorsTest {
     var own = new CorsConfiguration(bare);
     own.setAllowCredentials(true);
     own.addExposedHeader("Own");
-    return Map.of("/own/**", own, "/bare/**", bare, "/servlet/**", bare);
+    var inOrder = new LinkedHashMap<>(Map.of("/own/**", own));
+    inOrder.put("/**", bare);
+    return inOrder;
   }
 
   private static HttpResponse<String> get(RunningApp app, String path, String origin) {

@@ -40,7 +40,7 @@ class RefusalsTest {
     ADVISED("ratelimit.headers=x-ratelimit,ietf", CatchAll.class, OwnCatchAll.class, Advice.class),
     WRITER("ratelimit.headers=none", Stack.Writer.class),
     STORE_DOWN(
-        "ratelimit.store=redis\nspring.data.redis.host=127.0.0.1\nspring.data.redis.port="
+        "ratelimit.failure-policy=open\nratelimit.store=redis\nspring.data.redis.host=127.0.0.1\nspring.data.redis.port="
             + Ports.free()
             + "\n"
             + rule("local", "paths=/closed,/closed-user,/closed-annotation store=memory limit=9")
