@@ -111,15 +111,19 @@ public final class Session {
   /** Runs the statements, and hands on the rows of all their results. */
   void run(List<Sql> statements, RowCallbackHandler rows) {
     for (Sql sql : dialect.combine(statements)) {
-      jdbc.execute(
-          sql.text(), (PreparedStatement statement) -> execute(statement, sql.values(), rows));
+      jdbc.execute(sql.text(), (PreparedStatement statement) -> execute(statement, sql, rows));
     }
   }
 
-  private static boolean execute(
-      PreparedStatement statement, List<?> values, RowCallbackHandler rows) throws SQLException {
+  private static boolean execute(PreparedStatement statement, Sql sql, RowCallbackHandler rows)
+      throws SQLException {
+    List<?> values = sql.values();
     for (int i = 0; i < values.size(); i++) {
       statement.setObject(i + 1, values.get(i));
+    }
+    if (!sql.mayGiveRows()) {
+      // Before execute(), MySQL's driver would spend a round trip asking if the session may write.
+      return statement.executeUpdate() >= 0;
     }
     for (boolean hasRows = statement.execute();
         hasRows || statement.getUpdateCount() != -1;

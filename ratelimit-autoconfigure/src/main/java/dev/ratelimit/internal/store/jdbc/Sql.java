@@ -11,6 +11,10 @@ record Sql(String text, List<?> values) {
     return new Sql(text, List.of(values));
   }
 
+  boolean mayGiveRows() {
+    return text.contains("SELECT");
+  }
+
   /** The statements as one text, between a prefix and a suffix. */
   static Sql joined(String prefix, List<Sql> statements, String suffix) {
     var text = new StringJoiner("; ", prefix, suffix);
