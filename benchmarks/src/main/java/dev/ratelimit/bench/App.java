@@ -1,5 +1,6 @@
 package dev.ratelimit.bench;
 
+import com.zaxxer.hikari.HikariDataSource;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.HashMap;
@@ -10,6 +11,7 @@ import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.support.GenericApplicationContext;
 
 /** An application with the starter and its meters, configured as a workload says. */
 @EnableAutoConfiguration
@@ -46,6 +48,12 @@ class App {
     }
     return new SpringApplicationBuilder(App.class)
         .sources(beans)
+        .initializers(
+            (GenericApplicationContext context) -> {
+              if (workload.onSql()) {
+                context.registerBean(HikariDataSource.class, () -> SqlPeers.pool(workload));
+              }
+            })
         .web(web ? WebApplicationType.SERVLET : WebApplicationType.NONE)
         .properties(settings)
         .run();
@@ -82,7 +90,7 @@ class App {
     return rule;
   }
 
-  /** A decision by the failure policy, or by memory in Redis's place, voids the run. */
+  /** A decision by the failure policy, or by memory in a shared store's place, voids the run. */
   static long voidDecisions(ApplicationContext context) {
     MeterRegistry meters = context.getBean(MeterRegistry.class);
     return (long)

@@ -11,6 +11,13 @@ interface Contestant extends AutoCloseable {
     return this;
   }
 
+  /** Uses each key once. */
+  default void admitAll(String[] keys) throws Exception {
+    for (String key : keys) {
+      admits(key);
+    }
+  }
+
   @Override
   default void close() {}
 

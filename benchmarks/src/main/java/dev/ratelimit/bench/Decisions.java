@@ -35,7 +35,9 @@ public class Decisions {
       expected = !workload.has("flood");
       if (workload.has("flood")) {
         contestant.admits(keys[0]);
-      } else if (!workload.onRedis() && !workload.has("young")) {
+      } else if (workload.has("filled")) {
+        contestant.admitAll(keys);
+      } else if (!workload.isShared() && !workload.has("young")) {
         age();
       }
     }

@@ -1,8 +1,10 @@
 package dev.ratelimit.bench;
 
+import dev.ratelimit.testsupport.DatabaseProcess;
 import dev.ratelimit.testsupport.RedisProcess;
 import java.io.IOException;
 import java.net.SocketException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -21,7 +23,7 @@ import org.springframework.util.LinkedMultiValueMap;
 import org.springframework.util.MultiValueMap;
 import org.springframework.util.StringUtils;
 
-/** Measures workloads in {@link Turns}. Each has its own JVM and, unless it names one, Redis. */
+/** Measures workloads in {@link Turns}. Each has its own JVM and, unless it names one, store. */
 final class JmhRunner {
 
   /** The options of every measured JVM; {@code -Dbench.jvm} adds more, such as a profiler. */
@@ -66,7 +68,7 @@ final class JmhRunner {
   private static List<Future<List<Figures>>> takeTurns(Workload base, List<String> changes)
       throws Exception {
     // With 64 threads on few cores, the compiler needs longer to finish.
-    int warmUp = TURNS_PER_SECOND * base.number("warmup", base.onRedis() ? 10 : 4);
+    int warmUp = TURNS_PER_SECOND * base.number("warmup", base.isShared() ? 10 : 4);
     // The last turn does not count, since JVMs shut down during it.
     int measured = TURNS_PER_SECOND * base.number("seconds", 3) + 1;
     List<Future<List<Figures>>> runs = new ArrayList<>();
@@ -88,8 +90,18 @@ final class JmhRunner {
   private static List<Figures> run(Workload given, int warmUp, int measured, Turns turns)
       throws RunnerException, IOException {
     try (turns;
-        RedisProcess redis = RedisProcess.start()) {
+        RedisProcess redis = RedisProcess.start();
+        DatabaseProcess database = given.onSql() ? DatabaseProcess.start(given.database()) : null;
+        DelayingProxy far =
+            database != null && given.number("delay", 0) > 0
+                ? new DelayingProxy(database.port(), Duration.ofMillis(given.number("delay", 0)))
+                : null) {
       var workload = new Workload("turns=" + turns.port() + " port=" + redis.port());
+      if (database != null) {
+        workload =
+            workload.with(
+                "url=" + (far == null ? database.url() : database.urlThrough(far.port())));
+      }
       TimeValue turn = TimeValue.milliseconds(1000 / TURNS_PER_SECOND);
       var options =
           new OptionsBuilder()

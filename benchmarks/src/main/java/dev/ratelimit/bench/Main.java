@@ -24,6 +24,7 @@ public final class Main {
     }
     try (RedisProcess redis = RedisProcess.start()) {
       new Targets(wanted).run();
+      new SqlTargets(wanted).run();
       new Footprint(redis, wanted).run();
       new OverHttp(redis, wanted).run();
       new Survey(redis, wanted).run();

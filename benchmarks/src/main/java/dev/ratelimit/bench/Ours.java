@@ -5,6 +5,7 @@ import dev.ratelimit.RateLimited;
 import dev.ratelimit.RateLimiter;
 import jakarta.servlet.Filter;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -61,6 +62,16 @@ final class Ours implements Contestant {
                   context.getBean("rateLimitFilterAfterSecurity", Filter.class));
       default -> throw new IllegalArgumentException("No such interface: " + via);
     };
+  }
+
+  @Override
+  public void admitAll(String[] keys) {
+    for (int from = 0; from < keys.length; from += 500) {
+      Arrays.stream(keys, from, Math.min(from + 500, keys.length))
+          .map(key -> limiter.tryAcquireAsync(App.RULE, key))
+          .toList()
+          .forEach(CompletableFuture::join);
+    }
   }
 
   /** Keeps many decisions in flight, and reports the oldest. */

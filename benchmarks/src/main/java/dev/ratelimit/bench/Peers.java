@@ -42,7 +42,7 @@ final class Peers {
     String who = workload.get("who", "");
     return switch (who) {
       case "bucket4j" ->
-          workload.onRedis()
+          workload.isShared()
               ? bucket4j(workload, Optimization.NONE_OPTIMIZED)
               : bucket4j(workload, SynchronizationStrategy.LOCK_FREE);
       case "bucket4j-synchronized" -> bucket4j(workload, SynchronizationStrategy.SYNCHRONIZED);
@@ -56,12 +56,13 @@ final class Peers {
       case "resilience4j" -> resilience4j(workload);
       case "redisson" -> redisson(workload);
       case "script" -> script(workload);
+      case "upsert" -> SqlPeers.upsert(workload);
       case "ping" -> ping(workload);
       default -> throw new IllegalArgumentException("No such contestant: " + who);
     };
   }
 
-  private static <T> Contestant perKey(Function<String, T> create, Predicate<T> admits) {
+  static <T> Contestant perKey(Function<String, T> create, Predicate<T> admits) {
     Map<String, T> limiters = new ConcurrentHashMap<>();
     return key -> {
       T limiter = limiters.get(key);
@@ -69,7 +70,7 @@ final class Peers {
     };
   }
 
-  private static Contestant closing(Contestant contestant, Runnable close) {
+  static Contestant closing(Contestant contestant, Runnable close) {
     return new Contestant() {
       @Override
       public boolean admits(String key) throws Exception {
@@ -83,7 +84,7 @@ final class Peers {
     };
   }
 
-  private static Bandwidth bandwidth(Workload workload) {
+  static Bandwidth bandwidth(Workload workload) {
     return Bandwidth.builder()
         .capacity(workload.burst())
         .refillGreedy(workload.refillPerDay(), Duration.ofDays(1))
@@ -112,6 +113,9 @@ final class Peers {
   }
 
   private static Contestant bucket4j(Workload workload, Optimization optimization) {
+    if (workload.onSql()) {
+      return SqlPeers.bucket4j(workload, optimization);
+    }
     RedisClient client = RedisClient.create(RedisURI.create(HOST, workload.port()));
     var buckets =
         Bucket4jLettuce.casBasedBuilder(client)

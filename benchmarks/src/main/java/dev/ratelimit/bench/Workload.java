@@ -1,6 +1,8 @@
 package dev.ratelimit.bench;
 
+import dev.ratelimit.testsupport.SqlDatabase;
 import java.util.List;
+import java.util.Locale;
 import org.springframework.util.StringUtils;
 
 /**
@@ -31,6 +33,18 @@ record Workload(String words) {
 
   boolean onRedis() {
     return get("store", "memory").equals("redis");
+  }
+
+  boolean onSql() {
+    return get("store", "memory").equals("jdbc");
+  }
+
+  boolean isShared() {
+    return onRedis() || onSql();
+  }
+
+  SqlDatabase database() {
+    return SqlDatabase.valueOf(get("database", "postgresql").toUpperCase(Locale.ROOT));
   }
 
   int port() {
