@@ -89,6 +89,12 @@ public final class ReplayCommand implements Runnable {
   private @Nullable String redis;
 
   @Option(
+      names = "--jdbc",
+      paramLabel = "URL",
+      description = "Decide in this database, in a throw-away table, and not in memory.")
+  private @Nullable String jdbc;
+
+  @Option(
       names = {"-h", "--help"},
       usageHelp = true,
       description = "Show this help.")
@@ -124,8 +130,11 @@ public final class ReplayCommand implements Runnable {
     if (reorder < 0) {
       throw new ReplayException("--reorder cannot be negative");
     }
+    if (redis != null && jdbc != null) {
+      throw new ReplayException("Give --redis or --jdbc, not both");
+    }
     RulesFile file = RulesFile.load(rules, profiles, overrides);
-    try (var sandbox = new Sandbox(file, redis);
+    try (var sandbox = new Sandbox(file, redis, jdbc);
         var timeline = new Timeline(logs, logOptions(sandbox), reorder)) {
       var progress = new Progress(timeline, spec.commandLine().getErr(), System::nanoTime);
       Request first = Objects.requireNonNull(timeline.next());

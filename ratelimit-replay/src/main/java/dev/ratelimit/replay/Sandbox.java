@@ -3,6 +3,7 @@ package dev.ratelimit.replay;
 import dev.ratelimit.KeyResolver;
 import dev.ratelimit.RateLimitClock;
 import dev.ratelimit.autoconfigure.RateLimitAutoConfiguration;
+import dev.ratelimit.autoconfigure.RateLimitSliceAutoConfiguration;
 import dev.ratelimit.internal.engine.CallReservation;
 import dev.ratelimit.internal.engine.Engine;
 import dev.ratelimit.internal.http.Forwarding;
@@ -28,7 +29,7 @@ import org.springframework.core.env.MapPropertySource;
 
 /**
  * The starter's own auto-configuration, with a settable clock and a store that belongs to this
- * replay. Nothing else of the application is started, so its own Redis is never contacted.
+ * replay. Nothing else of the application is started, so its own stores are never contacted.
  */
 final class Sandbox implements AutoCloseable {
 
@@ -41,15 +42,18 @@ final class Sandbox implements AutoCloseable {
   /** Has no cap, because an evicted key would change the figures unseen. */
   private final MemoryStore memory = new MemoryStore(clock, Long.MAX_VALUE);
 
+  private final @Nullable ScratchTable table;
   private final Engine engine;
   private final ReplayStore store;
   private long untilSweep;
 
-  Sandbox(RulesFile file, @Nullable String redis) {
+  Sandbox(RulesFile file, @Nullable String redis, @Nullable String jdbc) {
     Map<String, Object> forced = new HashMap<>(Map.of("ratelimit.enabled", true));
     if (redis == null) {
       context.registerBean(MemoryStore.class, () -> memory);
     } else {
+      // As in a test slice, a rule with "store: jdbc" then needs no DataSource.
+      context.register(RateLimitSliceAutoConfiguration.class);
       forced.put("ratelimit.store", "redis");
       forced.put("ratelimit.redis.url", redis);
       forced.put("ratelimit.redis.key-prefix", "replay-" + UUID.randomUUID());
@@ -69,7 +73,9 @@ final class Sandbox implements AutoCloseable {
                 .forEach(name -> beans.registerSingleton(name, standIn)));
     context.refresh();
     engine = context.getBean(Engine.class);
-    store = new ReplayStore(redis == null ? memory : defaultStore());
+    table = jdbc == null ? null : new ScratchTable(jdbc, clock);
+    store =
+        new ReplayStore(table != null ? table.store() : redis != null ? defaultStore() : memory);
   }
 
   /** The store of a rule that asks for none. */
@@ -122,7 +128,8 @@ final class Sandbox implements AutoCloseable {
   @Override
   public void close() {
     try (context;
-        memory) {
+        memory;
+        table) {
       store.clear();
     }
   }

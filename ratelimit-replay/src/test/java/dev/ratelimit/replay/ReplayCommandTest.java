@@ -3,8 +3,10 @@ package dev.ratelimit.replay;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ratelimit.testsupport.DatabaseProcess;
 import dev.ratelimit.testsupport.Ports;
 import dev.ratelimit.testsupport.RedisProcess;
+import dev.ratelimit.testsupport.SqlDatabase;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintWriter;
@@ -495,7 +497,7 @@ class ReplayCommandTest {
   }
 
   @Test
-  void usesRedisOnlyWhenToldAndThenAgreesWithMemory() throws IOException {
+  void usesASharedStoreOnlyWhenToldAndThenAgreesWithMemory() throws IOException {
     List<String> rules = new ArrayList<>();
     for (String algorithm :
         List.of(
@@ -507,6 +509,7 @@ class ReplayCommandTest {
             "leaky-bucket")) {
       rules.add(algorithm + ": { paths: /**, limit: 5, window: 20, algorithm: " + algorithm + " }");
     }
+    rules.add("monthly: { paths: /**, limit: 25, window: month, store: jdbc }");
     rules.add("leased: { paths: /**, key: global, limit: 9, window: 20, store: redis, lease: 4 }");
     rules.add("failures: { paths: /**, limit: 2, window: 20, count: failures, block-for: 5 }");
     var random = new Random(1);
@@ -543,6 +546,20 @@ class ReplayCommandTest {
       assertThat(run(file, log, option).report()).isEqualTo(together.report());
       assertThat(redis.command("INFO", "commandstats")).contains("evalsha");
       assertThat(redis.command("KEYS", "*")).isEqualTo("live:1:key");
+
+      for (SqlDatabase database : SqlDatabase.values()) {
+        try (DatabaseProcess server = DatabaseProcess.start(database)) {
+          assertThat(run(file, log, "--jdbc=" + server.url()).report())
+              .isEqualTo(together.report());
+          assertThat(
+                  server.execute(
+                      "SELECT 1 FROM information_schema.tables WHERE table_name LIKE 'ratelimit%'"))
+              .isEmpty();
+          server.kill();
+          assertThat(run(file, log, "--jdbc=" + server.url()).failure())
+              .contains("--jdbc: ", "refused");
+        }
+      }
     }
   }
 
