@@ -72,7 +72,8 @@ final class RedisHealthDeadline implements BeanPostProcessor {
     public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] arguments)
         throws Throwable {
       if (method.isDefault()) {
-        return InvocationHandler.invokeDefault(proxy, method, arguments);
+        return InvocationHandler.invokeDefault(
+            proxy, method, Objects.requireNonNullElse(arguments, new Object[0]));
       }
       if (!enforced || !method.getName().equals("health")) {
         return ReflectionUtils.invokeMethod(method, boots, arguments);

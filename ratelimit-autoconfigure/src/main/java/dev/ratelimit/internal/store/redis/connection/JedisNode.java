@@ -48,8 +48,13 @@ final class JedisNode implements Node {
         new DefaultJedisSocketFactory(new HostAndPort(address.host(), address.port()), settings)
             .createSocket();
     socket = opened;
-    // Jedis would quietly replace a closed socket by one that has not logged in.
-    connection = new Connection(() -> opened, settings);
+    try {
+      // Jedis would quietly replace a closed socket by one that has not logged in.
+      connection = new Connection(() -> opened, settings);
+    } catch (RuntimeException refused) {
+      closeSocket();
+      throw refused;
+    }
     // A late reply is still worth hearing. Whoever stops waiting closes the node.
     connection.setSoTimeout(0);
   }

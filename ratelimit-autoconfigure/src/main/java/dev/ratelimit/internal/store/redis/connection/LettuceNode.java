@@ -74,7 +74,7 @@ final class LettuceNode implements Node {
   @SuppressWarnings("FutureReturnValueIgnored")
   public void close() {
     if (closing.compareAndSet(false, true)) {
-      connection.closeAsync().whenComplete((done, failure) -> closed.complete(done));
+      connection.closeAsync().whenComplete((done, failure) -> closed.complete(null));
     }
   }
 }

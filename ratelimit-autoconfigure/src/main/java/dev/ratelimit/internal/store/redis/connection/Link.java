@@ -23,6 +23,7 @@ public final class Link {
   /** The same address is another destination once the application has another client. */
   private record Destination(Primaries primaries, Address address) {}
 
+  @SuppressWarnings("ArrayRecordComponent") // never compared
   private record Run(LuaScript script, byte[][] keys, byte[][] arguments, int slot) {}
 
   private final Driver driver;
@@ -145,7 +146,7 @@ public final class Link {
   synchronized void keepAlive(Primaries current, Duration timeout) {
     nodes.forEach(
         (to, kept) -> {
-          if (!kept.hasBeenIdle()) {
+          if (closed || !kept.hasBeenIdle()) {
             return;
           }
           if (to.primaries() != current || !current.all().contains(to.address())) {

@@ -3,7 +3,6 @@ package dev.ratelimit.internal.store.redis.connection;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
 
 /** One connection to one server. It never blocks, never reconnects and never sends twice. */
 interface Node {
@@ -25,15 +24,20 @@ interface Node {
 
   /** Deletes the keys that match. Blocks. */
   default void deleteAll(String pattern, Duration timeout) {
-    Function<CompletableFuture<Reply>, Reply> await =
-        reply -> reply.orTimeout(timeout.toNanos(), TimeUnit.NANOSECONDS).join();
     String cursor = "0";
     do {
-      Reply page = await.apply(ask("SCAN", cursor, "MATCH", pattern, "COUNT", "1000"));
+      Reply page = await(ask("SCAN", cursor, "MATCH", pattern, "COUNT", "1000"), timeout);
       cursor = page.text(0);
       // One key a command, for they may lie in different slots.
-      page.list(1).texts().stream().map(key -> ask("DEL", key)).toList().forEach(await::apply);
+      page.list(1).texts().stream()
+          .map(key -> ask("DEL", key))
+          .toList()
+          .forEach(deleted -> await(deleted, timeout));
     } while (!cursor.equals("0"));
+  }
+
+  private static Reply await(CompletableFuture<Reply> reply, Duration timeout) {
+    return reply.orTimeout(timeout.toNanos(), TimeUnit.NANOSECONDS).join();
   }
 
   /** Holds back what is sent, so that it goes in one write when this is called with false. */

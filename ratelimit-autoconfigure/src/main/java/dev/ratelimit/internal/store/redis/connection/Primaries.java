@@ -125,7 +125,7 @@ final class Primaries implements AutoCloseable {
       if (layout.kind() == Layout.Kind.SENTINEL) {
         search = findInPlaceOf(null);
       }
-      for (Address owner : newOwners) {
+      for (Address owner : List.copyOf(newOwners)) {
         newOwners.remove(owner);
         askAll(List.of(owner)).thenAccept(map -> believe(map, (known, told) -> told.equals(owner)));
       }
@@ -181,7 +181,7 @@ final class Primaries implements AutoCloseable {
   }
 
   /** Takes the map's word for each slot that has no primary, or whose present one may give way. */
-  private void believe(SlotMap map, BiPredicate<Address, Address> givesWay) {
+  private synchronized void believe(SlotMap map, BiPredicate<Address, Address> givesWay) {
     members = map.members();
     if (!isCluster() && all.equals(Set.of(map.ranges().get(0).primary()))) {
       return;
