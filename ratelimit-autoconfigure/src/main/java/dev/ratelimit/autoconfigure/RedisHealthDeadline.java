@@ -69,11 +69,11 @@ final class RedisHealthDeadline implements BeanPostProcessor {
     }
 
     @Override
-    public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] arguments)
+    public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] given)
         throws Throwable {
+      Object[] arguments = given != null ? given : new Object[0];
       if (method.isDefault()) {
-        return InvocationHandler.invokeDefault(
-            proxy, method, Objects.requireNonNullElse(arguments, new Object[0]));
+        return InvocationHandler.invokeDefault(proxy, method, arguments);
       }
       if (!enforced || !method.getName().equals("health")) {
         return ReflectionUtils.invokeMethod(method, boots, arguments);

@@ -154,7 +154,7 @@ public final class RedisStore implements SharedStore {
 
   @Override
   public boolean renews() {
-    return true;
+    return !restrictions.refusesSortedSets();
   }
 
   @Override

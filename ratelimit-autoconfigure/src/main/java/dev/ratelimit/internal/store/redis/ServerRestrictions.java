@@ -33,6 +33,7 @@ final class ServerRestrictions {
   private final KeyNames names;
   private volatile boolean refusedTwoSlots;
   private volatile boolean refusesTime;
+  private volatile boolean refusesSortedSets;
 
   ServerRestrictions(Driver driver, KeyNames names) {
     this.driver = driver;
@@ -53,11 +54,17 @@ final class ServerRestrictions {
     return refusesTime;
   }
 
+  /** Whether the commands are forbidden that only permits in flight need. */
+  boolean refusesSortedSets() {
+    return refusesSortedSets;
+  }
+
   /** Tries the shard of a client's key. Fails if a command is forbidden that no call can spare. */
   CompletableFuture<?> tryOut(Link link, String clientKey) {
     return trySlots(link)
         .thenCompose(tried -> link.run(REQUIREMENTS, new byte[][] {names.scratchFor(clientKey)}))
-        .thenAccept(reply -> learn(new String(reply, StandardCharsets.UTF_8).split("\n", 2)));
+        .thenApply(reply -> new String(reply, StandardCharsets.UTF_8).split("\n", 3))
+        .thenAccept(errors -> learn(errors[0], errors[1], errors[2]));
   }
 
   private CompletableFuture<?> trySlots(Link link) {
@@ -77,14 +84,17 @@ final class ServerRestrictions {
   }
 
   /** Passing faults, such as a full Redis, are left for the probe to report in Redis's words. */
-  private void learn(String[] lines) {
-    boolean refuses = lines[0].equals("no");
-    if (refuses && !refusesTime) {
+  private void learn(String timeError, String sortedSetError, String stringError) {
+    if (!timeError.isEmpty() && !refusesTime) {
       log.info("The rate limit store refuses TIME in scripts, so each instance's clock decides");
     }
-    refusesTime = refuses;
-    if (lines.length > 1 && isForbidden(lines[1])) {
-      throw new IllegalStateException("Redis refuses " + lines[1]);
+    refusesTime = !timeError.isEmpty();
+    if (isForbidden(sortedSetError) && !refusesSortedSets) {
+      log.info("The rate limit store cannot serve concurrency rules: it refuses " + sortedSetError);
+    }
+    refusesSortedSets = isForbidden(sortedSetError);
+    if (isForbidden(stringError)) {
+      throw new IllegalStateException("Redis refuses " + stringError);
     }
   }
 }

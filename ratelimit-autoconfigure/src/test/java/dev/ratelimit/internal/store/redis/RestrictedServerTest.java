@@ -1,5 +1,6 @@
 package dev.ratelimit.internal.store.redis;
 
+import static dev.ratelimit.Decision.Status.ALLOWED;
 import static dev.ratelimit.internal.store.redis.Instance.on;
 import static dev.ratelimit.internal.store.redis.Instance.rule;
 import static dev.ratelimit.internal.store.redis.Instance.using;
@@ -144,6 +145,24 @@ class RestrictedServerTest {
         .rootCause()
         .isInstanceOf(InvalidConfigurationException.class)
         .hasMessageContainingAll("cannot run", cause);
+  }
+
+  @Test
+  void onlyAConcurrencyRuleNeedsSortedSets() {
+    String inFlight = rule("streams", 3, "algorithm=concurrency");
+    start(inFlight).close();
+    endpoint.command("ACL", "SETUSER", "default", "-zcount");
+    try (var logs = new Logs();
+        var app = start()) {
+      assertThat(app.ask("user", "ann")).isEqualTo(ALLOWED);
+      assertThat(logs.lines()).anyMatch(line -> line.contains("ZCOUNT"));
+      assertThat(Server.keys(endpoint)).isEqualTo(1);
+    }
+
+    assertThatThrownBy(() -> start(inFlight).close())
+        .rootCause()
+        .isInstanceOf(InvalidConfigurationException.class)
+        .hasMessageContaining("streams");
   }
 
   @Test
