@@ -3,6 +3,7 @@ package dev.ratelimit.internal.store.guard;
 import dev.ratelimit.internal.ThrottledLog;
 import dev.ratelimit.store.Charge;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -101,7 +102,7 @@ final class Shard {
         current.tick();
       }
       if (outage == null && (current == null || current.waiting() < Lane.MAX_WAITING / 2)) {
-        sendOwed(guard::submit);
+        sendOwed(this::resubmit);
       }
     } else if (running == null) {
       if (System.nanoTime() - down.triedAtNanos() > PROBE_GAP_NANOS) {
@@ -113,6 +114,12 @@ final class Shard {
       running.lane().tick();
     }
     closeFailedLanes();
+  }
+
+  /** Through the guard, since the key may be another shard's by now. */
+  @SuppressWarnings("FutureReturnValueIgnored") // if it fails, it is owed again
+  private void resubmit(Request request) {
+    guard.submit(request);
   }
 
   private void sendOwed(Consumer<Request> destination) {
@@ -178,12 +185,13 @@ final class Shard {
   }
 
   private void closeFailedLanes() {
-    for (Lane failed : failedLanes) {
+    for (Iterator<Lane> lanes = failedLanes.iterator(); lanes.hasNext(); ) {
+      Lane failed = lanes.next();
       failed.tick();
       if (!failed.awaitsAnswers()
           || failedLanes.size() > MAX_FAILED_LANES
           || (isUp() && System.nanoTime() - recoveredAtNanos > LATE_ANSWER_NANOS)) {
-        failedLanes.remove(failed);
+        lanes.remove();
         failed.close();
       }
     }
