@@ -24,6 +24,7 @@
     <module>ratelimit-starter</module>
     <module>ratelimit-replay</module>
     <module>sample-app</module>
+    <module>webflux-tests</module>
     <module>integration-tests</module>
   </modules>
 

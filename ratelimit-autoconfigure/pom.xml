@@ -11,7 +11,7 @@
 
   <artifactId>ratelimit-autoconfigure</artifactId>
   <name>Rate limiter auto-configuration</name>
-  <description>The API, algorithms, stores, servlet filter and aspect of the rate limiter.</description>
+  <description>The API, algorithms, stores, web filters and aspect of the rate limiter.</description>
 
   <properties>
     <unpublished>false</unpublished>
@@ -36,6 +36,21 @@
     <dependency>
       <groupId>org.springframework</groupId>
       <artifactId>spring-webmvc</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-webflux</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.projectreactor.netty</groupId>
+      <artifactId>reactor-netty-core</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.security</groupId>
+      <artifactId>spring-security-web</artifactId>
       <optional>true</optional>
     </dependency>
     <dependency>
@@ -114,11 +129,6 @@
       <groupId>org.redisson</groupId>
       <artifactId>redisson-spring-boot-starter</artifactId>
       <version>4.8.0</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.springframework</groupId>
-      <artifactId>spring-webflux</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

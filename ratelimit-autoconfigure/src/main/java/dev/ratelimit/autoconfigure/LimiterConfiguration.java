@@ -20,6 +20,7 @@ import dev.ratelimit.internal.rule.RuleFactory;
 import dev.ratelimit.internal.rule.WebStack;
 import dev.ratelimit.internal.store.StoreHealth;
 import dev.ratelimit.store.RateLimitStore;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -33,6 +34,13 @@ import org.springframework.core.env.ConfigurableEnvironment;
 final class LimiterConfiguration {
 
   static final String SECURITY_FILTER = "springSecurityFilterChain";
+  private static final String REACTIVE_SECURITY_FILTER =
+      "org.springframework.security.config.annotation.web.reactive.WebFluxSecurityConfiguration.WebFilterChainFilter";
+
+  /** Whether Spring Security authenticates requests, on either stack. */
+  static boolean isSecured(BeanFactory beans) {
+    return beans.containsBean(SECURITY_FILTER) || beans.containsBean(REACTIVE_SECURITY_FILTER);
+  }
 
   private static RateLimitClock clockOf(ObjectProvider<RateLimitClock> clock) {
     return clock.getIfAvailable(() -> System::currentTimeMillis);
@@ -106,7 +114,7 @@ final class LimiterConfiguration {
         new KeySources(
             properties.clientIdHeader(),
             settings.addresses(),
-            beans.containsBean(SECURITY_FILTER) || filters.stream().anyMatch(OwnFilters::present),
+            isSecured(beans) || filters.stream().anyMatch(OwnFilters::present),
             stack.getIfAvailable(() -> WebStack.SERVLET),
             beans),
         stores,
@@ -130,14 +138,15 @@ final class LimiterConfiguration {
       Stores stores,
       DecisionReporter reporter,
       ObjectProvider<Overrides> overrides,
-      ObjectProvider<RateLimitClock> clock) {
+      ObjectProvider<RateLimitClock> clock,
+      ObjectProvider<WebFluxConfiguration> webFlux) {
     return new Engine(
         rules,
         overrides.getIfAvailable(() -> Overrides.NONE),
         stores.memory(),
         reporter,
         clockOf(clock),
-        settings.maxWaiting());
+        settings.maxWaiting(webFlux.getIfAvailable() != null));
   }
 
   /** Not named "rateLimiter", which an application's bean of another library often is. */

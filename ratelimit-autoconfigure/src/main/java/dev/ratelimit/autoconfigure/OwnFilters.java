@@ -5,7 +5,7 @@ import java.util.stream.Stream;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 
-/** Whether the application has servlet filters beyond Spring's and the limiter's. */
+/** Whether the application has filters beyond Spring's and the limiter's. */
 record OwnFilters(boolean present) {
 
   /** Creates none of the beans, since a filter may itself need the limiter. */
@@ -23,7 +23,7 @@ record OwnFilters(boolean present) {
             ? definition.getResolvedFactoryMethod()
             : null;
     return factory != null
-        && (factory.getDeclaringClass() == ServletConfiguration.class
+        && (factory.getReturnType().getName().startsWith("dev.ratelimit.internal.")
             || factory.getDeclaringClass().getName().startsWith("org.springframework."));
   }
 }

@@ -2,9 +2,11 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.internal.engine.DisabledLimiter;
+import dev.ratelimit.internal.reactive.ReactiveHandlerArguments;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
@@ -30,10 +32,19 @@ public final class RateLimitAutoConfiguration {
     JdbcConfiguration.class,
     RedisConfiguration.class,
     AspectConfiguration.class,
-    ServletConfiguration.class,
+    HttpConfiguration.class,
     IntegrationsConfiguration.class
   })
   static final class Enabled {}
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+  static final class WebFluxArguments {
+    @Bean
+    ReactiveHandlerArguments rateLimitHandlerArguments() {
+      return new ReactiveHandlerArguments();
+    }
+  }
 
   @Bean
   @Conditional(IsDisabled.class)

@@ -32,6 +32,25 @@ final class RateLimitRuntimeHints implements RuntimeHintsRegistrar {
     }
     hints.proxies().registerJdkProxy(TypeReference.of("jakarta.servlet.http.HttpServletResponse"));
     hints.reflection().registerType(ForwardedHeader.class, MemberCategory.INVOKE_PUBLIC_METHODS);
+    for (String view : List.of("RequestView", "ResponseView")) {
+      hints
+          .reflection()
+          .registerType(
+              TypeReference.of("dev.ratelimit.internal.reactive." + view),
+              MemberCategory.INVOKE_PUBLIC_METHODS);
+    }
+    for (String withPrivateFields :
+        List.of(
+            "web.reactive.result.method.annotation.RequestMappingHandlerAdapter",
+            "web.reactive.result.method.annotation.ControllerMethodResolver",
+            "security.web.server.WebFilterChainProxy",
+            "security.web.server.authentication.AuthenticationWebFilter",
+            "security.web.server.authentication.logout.LogoutWebFilter")) {
+      hints
+          .reflection()
+          .registerTypeIfPresent(
+              loader, "org.springframework." + withPrivateFields, MemberCategory.DECLARED_FIELDS);
+    }
     hints.proxies().registerJdkProxy(RateLimited.class);
     hints.reflection().registerType(RateLimited.class, MemberCategory.INVOKE_PUBLIC_METHODS);
   }

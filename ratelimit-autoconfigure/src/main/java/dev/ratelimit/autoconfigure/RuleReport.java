@@ -2,7 +2,6 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.algorithm.CalendarWindow;
 import dev.ratelimit.internal.aop.AnnotatedMethods;
-import dev.ratelimit.internal.engine.InboundRequest;
 import dev.ratelimit.internal.http.Routes;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.rule.RuleSet;
@@ -27,20 +26,22 @@ final class RuleReport {
 
   private final AnnotatedMethods annotated;
   private final String store;
-  private final boolean servlet;
+  private final boolean web;
   private final boolean secured;
   private final boolean ownKeyPrefix;
   private final String contextPath;
   private final String servletPath;
+  private final String basePath;
 
   RuleReport(ListableBeanFactory beans, Environment environment) {
     annotated = beans.getBean(AnnotatedMethods.class);
     store = beans.getBean(Stores.class).defaultName();
-    servlet = beans.getBeanNamesForType(InboundRequest.Finder.class).length > 0;
-    secured = beans.containsBean(LimiterConfiguration.SECURITY_FILTER);
+    web = beans.getBeanNamesForType(HttpConfiguration.class).length > 0;
+    secured = LimiterConfiguration.isSecured(beans);
     ownKeyPrefix = beans.getBean(Settings.class).hasOwnRedisKeyPrefix();
     contextPath = pathOf(environment, "server.servlet.context-path");
     servletPath = pathOf(environment, "spring.mvc.servlet.path");
+    basePath = beans.getBean(Settings.class).webFluxBasePath();
   }
 
   private static String pathOf(Environment environment, String property) {
@@ -97,12 +98,13 @@ final class RuleReport {
   }
 
   private void checkPathRule(Rule rule) {
-    if (!servlet) {
-      warn(rule, "has paths, but this is not a servlet application");
+    if (!web) {
+      warn(rule, "has paths, but this is not a web application");
       return;
     }
     checkPrefix(rule, "the context path", contextPath);
     checkPrefix(rule, "Spring MVC's servlet path", servletPath);
+    checkPrefix(rule, "WebFlux's base path", basePath);
     if (secured && rule.needsUser() && (rule.count().expectsRefunds() || coversLogin(rule))) {
       warn(
           rule,

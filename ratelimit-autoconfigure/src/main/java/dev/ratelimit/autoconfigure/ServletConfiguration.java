@@ -1,12 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.RefusalWriter;
-import dev.ratelimit.internal.engine.Engine;
-import dev.ratelimit.internal.http.ClientAddresses;
-import dev.ratelimit.internal.http.Forwarding;
 import dev.ratelimit.internal.http.HttpLimiter;
-import dev.ratelimit.internal.rule.Claims;
-import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.internal.servlet.AfterSecurityFilter;
 import dev.ratelimit.internal.servlet.AuthenticationListener;
 import dev.ratelimit.internal.servlet.BeforeSecurityFilter;
@@ -15,7 +10,6 @@ import dev.ratelimit.internal.servlet.DefaultRefusalWriter;
 import dev.ratelimit.internal.servlet.RefusalResolver;
 import dev.ratelimit.internal.servlet.RefusalResponses;
 import jakarta.servlet.Filter;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -24,7 +18,6 @@ import org.springframework.boot.web.servlet.AbstractFilterRegistrationBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.context.annotation.Lazy;
 import org.springframework.util.function.SingletonSupplier;
 
 /** The filter, and the answers to refused requests. */
@@ -35,26 +28,6 @@ final class ServletConfiguration {
   @Bean
   OwnFilters rateLimitOwnFilters(ConfigurableListableBeanFactory beans) {
     return OwnFilters.among(beans, Filter.class, AbstractFilterRegistrationBean.class);
-  }
-
-  @Bean
-  @Lazy(false) // checks the path patterns
-  HttpLimiter rateLimitHttpLimiter(
-      Settings settings,
-      Forwarding forwarding,
-      LiveRules rules,
-      Engine engine,
-      Claims claims,
-      BeanFactory beans) {
-    if (beans.containsBean("undertowServletWebServerFactory")) {
-      settings.rejectUndertowsForwarding();
-    }
-    return new HttpLimiter(
-        rules,
-        engine,
-        claims,
-        new ClientAddresses(forwarding, settings.addresses()),
-        settings.httpOptions(beans.containsBean(LimiterConfiguration.SECURITY_FILTER)));
   }
 
   @Bean

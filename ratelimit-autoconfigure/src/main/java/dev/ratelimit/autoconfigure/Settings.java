@@ -14,13 +14,15 @@ import java.util.List;
 import java.util.Objects;
 import org.springframework.boot.cloud.CloudPlatform;
 import org.springframework.core.env.Environment;
+import org.springframework.util.StringUtils;
 
 /** The limiter's settings, with the defaults that follow from the rest of the application. */
 record Settings(RateLimitProperties properties, Environment environment) {
 
-  private static final int VIRTUAL_THREADS_WAITING = 10_000;
+  private static final int WAITING_WITHOUT_THREADS = 10_000;
   private static final int SERVER_THREADS = 200;
   private static final int SECURITY_FILTER_ORDER = -100;
+  private static final String STRATEGY = "server.request.header.forwarded.strategy";
   private static final String BOOT_3_STRATEGY = "server.forward-headers-strategy";
 
   Addresses addresses() {
@@ -32,22 +34,36 @@ record Settings(RateLimitProperties properties, Environment environment) {
     return AddressRange.parseAll("ratelimit.trusted-proxies", properties.trustedProxies());
   }
 
-  /** Boot 4.2 renamed the property; unset, it is on wherever Boot detects a cloud platform. */
+  /** Unset, it is on wherever Boot detects a cloud platform. */
   boolean bootForwards() {
-    return forwards(text("server.request.header.forwarded.strategy", text(BOOT_3_STRATEGY, "")));
+    return forwards(text(strategyProperty(), ""));
   }
 
-  /** Undertow, which only Boot 3 has, puts the leftmost forwarded entry in place of the peer. */
-  void rejectUndertowsForwarding() {
-    String strategy = text(BOOT_3_STRATEGY, "");
+  /** Boot 4.2 renamed it. */
+  private String strategyProperty() {
+    return environment.containsProperty(STRATEGY) ? STRATEGY : BOOT_3_STRATEGY;
+  }
+
+  /** For a server that puts the leftmost forwarded entry in place of the peer. */
+  void rejectNativeForwarding(String server) {
+    String strategy = text(strategyProperty(), "");
     if (forwards(strategy) && !strategy.equalsIgnoreCase("framework")) {
       throw new InvalidConfigurationException(
-          BOOT_3_STRATEGY,
-          "native",
-          "on Undertow this strategy, the default on a cloud platform such as Kubernetes, lets a"
+          strategyProperty(),
+          strategy.isEmpty() ? "native" : strategy,
+          "on "
+              + server
+              + " this strategy, the default on a cloud platform such as Kubernetes, lets a"
               + " caller pick its own address",
           "framework, or none");
     }
+  }
+
+  /** As Boot reads it: with a slash in front and none behind, or empty. */
+  String webFluxBasePath() {
+    String path =
+        StringUtils.trimTrailingCharacter(text("spring.webflux.base-path", "").strip(), '/');
+    return path.isEmpty() || path.startsWith("/") ? path : "/" + path;
   }
 
   private boolean forwards(String strategy) {
@@ -73,13 +89,15 @@ record Settings(RateLimitProperties properties, Environment environment) {
         secured);
   }
 
-  int maxWaiting() {
+  /** On WebFlux and on virtual threads, a request that waits holds only its connection. */
+  int maxWaiting(boolean reactive) {
     if (properties.maxWaiting() != null) {
       return properties.maxWaiting();
     }
-    if (Runtime.version().feature() >= 21
-        && environment.getProperty("spring.threads.virtual.enabled", Boolean.class, false)) {
-      return VIRTUAL_THREADS_WAITING;
+    if (reactive
+        || (Runtime.version().feature() >= 21
+            && environment.getProperty("spring.threads.virtual.enabled", Boolean.class, false))) {
+      return WAITING_WITHOUT_THREADS;
     }
     return number("server.tomcat.threads.max", number("server.jetty.threads.max", SERVER_THREADS))
         / 2;

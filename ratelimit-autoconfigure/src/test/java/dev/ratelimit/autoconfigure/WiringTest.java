@@ -40,7 +40,6 @@ import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
-import org.springframework.boot.test.context.runner.ReactiveWebApplicationContextRunner;
 import org.springframework.boot.test.context.runner.WebApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
@@ -168,21 +167,6 @@ class WiringTest {
     servlet
         .withClassLoader(new FilteredClassLoader(hidden))
         .run(context -> assertThat(statuses(context, 3)).containsExactly(200, 200, 429));
-  }
-
-  @Test
-  void aReactiveApplicationHasTheApiButNoPaths() {
-    var reactive =
-        new ReactiveWebApplicationContextRunner()
-            .withConfiguration(AutoConfigurations.of(RateLimitAutoConfiguration.class))
-            .withPropertyValues(RULE);
-    reactive.run(context -> assertThat(admitted(context, "api", 5)).isEqualTo(2));
-    reactive
-        .withPropertyValues("ratelimit.rules.api.paths=/**")
-        .run(
-            context ->
-                assertThat(Setup.analysisOf(context.getStartupFailure()))
-                    .contains("ratelimit.rules.api.paths", "reactive"));
   }
 
   @Test

@@ -14,9 +14,11 @@ import java.util.function.Function;
 
 /** A caller's own quotas, as the quota path and a handler's argument show them. */
 public record CallerQuotas(LimitedRequest request) implements Quotas {
+  /** While limiting is disabled. */
+  public static final Quotas NONE = () -> CompletableFuture.completedFuture(Map.of());
 
   /** Leaves out what is no quota of the caller's, or has a key that only another path can tell. */
-  static boolean lists(Rule rule) {
+  public static boolean lists(Rule rule) {
     return !rule.isShadow()
         && !rule.count().expectsRefunds()
         && !rule.key().isGlobal()

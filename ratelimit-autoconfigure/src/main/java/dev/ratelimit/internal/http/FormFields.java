@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 /** Reads a query or a URL-encoded form without the server, which would use up the body. */
 public final class FormFields {
 
-  private static final int MAX_FIELDS = 10_000;
+  /** No more than these are read. */
+  public static final int MAX_FIELDS = 10_000;
 
   private FormFields() {}
 

@@ -9,6 +9,7 @@ import dev.ratelimit.internal.rule.Claim;
 import dev.ratelimit.internal.rule.Count;
 import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.internal.rule.Rule;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +18,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.PathContainer;
+import org.springframework.util.ClassUtils;
+import org.springframework.web.method.HandlerMethod;
 
 /**
  * One request on its way through the limiter. A web stack's subclass reads the request, and its
@@ -86,13 +89,12 @@ public abstract class LimitedRequest implements InboundRequest, ClientAddresses.
   }
 
   /**
-   * The same for any other path, under both its readings, so that no spelling gets round a rule.
-   *
-   * @param written as Spring chooses a handler by it
-   * @param resolved with dots and doubled slashes resolved, as a container or an upstream reads it
+   * The same for any other path, under each of its readings, so that no spelling gets round a rule:
+   * as Spring chooses a handler by it, and with dots and doubled slashes resolved, as a container
+   * or an upstream reads it.
    */
-  public final boolean route(PathContainer written, PathContainer resolved) {
-    matches = rules.get(routes).match(method(), written, resolved);
+  public final boolean route(PathContainer... readings) {
+    matches = rules.get(routes).matchAny(method(), readings);
     return !matches.isEmpty();
   }
 
@@ -217,6 +219,22 @@ public abstract class LimitedRequest implements InboundRequest, ClientAddresses.
                 .formatted(match.rule().name()));
       }
     }
+  }
+
+  /** Whether the request is charged under a {@code failed-logins} rule. */
+  public final boolean isLoginAttempt() {
+    return login != null;
+  }
+
+  /** Whether the handler that Spring chose is this method, or overrides it. */
+  protected static boolean isHandledBy(@Nullable Object handler, Method method) {
+    if (!(handler instanceof HandlerMethod chosen)) {
+      return false;
+    }
+    Class<?> type = chosen.getBeanType();
+    return chosen.getMethod().equals(method)
+        || (method.getDeclaringClass().isAssignableFrom(type)
+            && ClassUtils.getMostSpecificMethod(method, type).equals(chosen.getMethod()));
   }
 
   /** The handler has returned, and {@link #user} still tells whom it may have signed in. */

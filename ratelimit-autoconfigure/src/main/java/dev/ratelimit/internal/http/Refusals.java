@@ -3,11 +3,20 @@ package dev.ratelimit.internal.http;
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitException;
 import dev.ratelimit.Refusal;
+import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
 
 /** The status of a refusal, and its body for a program: problem details, as in RFC 9457. */
 public final class Refusals {
+  /** The headers of a preflight's answer that let a script read a refusal too. */
+  public static final List<String> CORS_PERMISSION =
+      List.of(
+          HttpHeaders.ACCESS_CONTROL_ALLOW_ORIGIN,
+          HttpHeaders.ACCESS_CONTROL_ALLOW_CREDENTIALS,
+          HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS,
+          HttpHeaders.VARY);
 
   private static final String TYPES = "https://iana.org/assignments/http-problem-types#";
   private static final int MAX_CAUSES = 10;

@@ -187,9 +187,13 @@ public final class Routes {
     return match(method, path, List.of(), route -> true);
   }
 
-  /** The rules that either of two readings of a path matches. */
-  List<Match> match(String method, PathContainer one, PathContainer other) {
-    return match(method, other, match(method, one), route -> true);
+  /** The rules that any of the readings of a path matches. */
+  List<Match> matchAny(String method, PathContainer... readings) {
+    List<Match> matches = List.of();
+    for (PathContainer path : readings) {
+      matches = match(method, path, matches, route -> true);
+    }
+    return matches;
   }
 
   /** The rules for a health probe: those whose pattern spells out a probe's path. */

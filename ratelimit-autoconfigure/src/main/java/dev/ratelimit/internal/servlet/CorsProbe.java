@@ -1,5 +1,6 @@
 package dev.ratelimit.internal.servlet;
 
+import dev.ratelimit.internal.http.Refusals;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.ServletInputStream;
@@ -33,24 +34,19 @@ import org.springframework.web.util.WebUtils;
 final class CorsProbe {
 
   private static final Log log = LogFactory.getLog(CorsProbe.class);
-  private static final List<String> COPIED =
-      List.of(
-          HttpHeaders.ACCESS_CONTROL_ALLOW_ORIGIN,
-          HttpHeaders.ACCESS_CONTROL_ALLOW_CREDENTIALS,
-          HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS,
-          HttpHeaders.VARY);
 
   private CorsProbe() {}
 
   static void copyPermission(
       HttpServletRequest request, HttpServletResponse response, FilterChain chain) {
     try {
-      if (response.containsHeader(COPIED.get(0)) || !CorsUtils.isCorsRequest(request)) {
+      if (response.containsHeader(HttpHeaders.ACCESS_CONTROL_ALLOW_ORIGIN)
+          || !CorsUtils.isCorsRequest(request)) {
         return;
       }
       var answer = new DiscardedResponse(response);
       chain.doFilter(new Preflight(request), answer);
-      for (String name : COPIED) {
+      for (String name : Refusals.CORS_PERMISSION) {
         RefusalResponses.addMissing(response, name, answer.getHeaders(name));
       }
     } catch (IOException | ServletException | RuntimeException e) {

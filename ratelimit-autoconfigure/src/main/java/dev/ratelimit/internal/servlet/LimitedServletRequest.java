@@ -13,9 +13,7 @@ import java.lang.reflect.Method;
 import java.security.Principal;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.ClassUtils;
 import org.springframework.web.context.request.RequestAttributes;
-import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.servlet.HandlerMapping;
 import org.springframework.web.util.WebUtils;
 
@@ -71,10 +69,7 @@ final class LimitedServletRequest extends LimitedRequest {
   @Override
   public boolean entersHandler(Method method) {
     Object handler = request.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE);
-    if (handler == null
-        || handler == enteredHandler
-        || !(handler instanceof HandlerMethod dispatched)
-        || !(dispatched.getMethod().equals(method) || isDeclaredAs(dispatched, method))) {
+    if (handler == enteredHandler || !isHandledBy(handler, method)) {
       return false;
     }
     if (request.getDispatcherType() != DispatcherType.REQUEST) {
@@ -83,12 +78,6 @@ final class LimitedServletRequest extends LimitedRequest {
     }
     enteredHandler = handler;
     return true;
-  }
-
-  private static boolean isDeclaredAs(HandlerMethod handler, Method method) {
-    Class<?> type = handler.getBeanType();
-    return method.getDeclaringClass().isAssignableFrom(type)
-        && ClassUtils.getMostSpecificMethod(method, type).equals(handler.getMethod());
   }
 
   @Override

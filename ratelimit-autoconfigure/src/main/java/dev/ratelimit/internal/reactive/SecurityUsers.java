@@ -1,0 +1,23 @@
+package dev.ratelimit.internal.reactive;
+
+import java.security.Principal;
+import org.springframework.security.authentication.AnonymousAuthenticationToken;
+import org.springframework.security.core.Authentication;
+import org.springframework.security.core.authority.AuthorityUtils;
+
+/** Reads a principal that Spring Security has made. Needs Security's classes. */
+final class SecurityUsers {
+  private SecurityUsers() {}
+
+  /** False for Security's stand-in for a caller who has not signed in. */
+  static boolean isKnown(Principal principal) {
+    return !(principal instanceof Authentication user)
+        || (user.isAuthenticated() && !(user instanceof AnonymousAuthenticationToken));
+  }
+
+  static boolean hasRole(Principal principal, String role) {
+    return principal instanceof Authentication user
+        && AuthorityUtils.authorityListToSet(user.getAuthorities())
+            .contains(role.startsWith("ROLE_") ? role : "ROLE_" + role);
+  }
+}

@@ -1,0 +1,164 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.ratelimit</groupId>
+    <artifactId>ratelimit-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>webflux-tests</artifactId>
+  <name>Rate limiter WebFlux tests</name>
+  <description>The HTTP cases of integration-tests and WebFlux's own, on Netty with no servlet jar, under BlockHound.</description>
+
+  <properties>
+    <shared.tests>${project.basedir}/../integration-tests/src/test</shared.tests>
+    <!-- BlockHound adds methods to classes of the JDK. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+AllowRedefinitionToAddDeleteMethods</argLine>
+    <gateway.version>5.1.0</gateway.version>
+    <web.test.starter>spring-boot-starter-webflux-test</web.test.starter>
+    <other.boot.tests>**/Boot3*</other.boot.tests>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.ratelimit</groupId>
+      <artifactId>ratelimit-starter</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.ratelimit</groupId>
+      <artifactId>test-support</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-webflux</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>${web.test.starter}</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-security</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-actuator</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-data-redis</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-jdbc</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-mustache</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-codec-haproxy</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.projectreactor.tools</groupId>
+      <artifactId>blockhound</artifactId>
+      <version>1.0.15.RELEASE</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <testResources>
+      <testResource>
+        <directory>src/test/resources</directory>
+      </testResource>
+      <testResource>
+        <directory>${shared.tests}/resources</directory>
+      </testResource>
+    </testResources>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/test/java</root>
+                <root>${shared.tests}/both-stacks</root>
+              </compileSourceRoots>
+              <testExcludes>
+                <testExclude>${other.boot.tests}</testExclude>
+              </testExcludes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <!-- The gateway changes any application whose class path it is on, so it gets a run of its own. -->
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <excludedGroups>servlet,gateway</excludedGroups>
+            </configuration>
+          </execution>
+          <execution>
+            <id>gateway</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>gateway</groups>
+              <additionalClasspathDependencies>
+                <dependency>
+                  <groupId>org.springframework.cloud</groupId>
+                  <artifactId>spring-cloud-starter-gateway-server-webflux</artifactId>
+                  <version>${gateway.version}</version>
+                </dependency>
+              </additionalClasspathDependencies>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+
+  <!-- These change the tests alone: the library is still the one built against the newest Boot. -->
+  <profiles>
+    <profile>
+      <id>boot-3.5</id>
+      <properties>
+        <spring-boot.version>3.5.16</spring-boot.version>
+        <gateway.version>4.3.0</gateway.version>
+        <web.test.starter>spring-boot-starter-test</web.test.starter>
+        <other.boot.tests>**/Boot4*</other.boot.tests>
+      </properties>
+      <build>
+        <directory>target/boot-3.5</directory>
+      </build>
+    </profile>
+  </profiles>
+</project>
