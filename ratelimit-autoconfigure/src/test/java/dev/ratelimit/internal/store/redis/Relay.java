@@ -29,7 +29,7 @@ final class Relay implements AutoCloseable {
 
   Relay(RedisProcess redis) throws IOException {
     this.redis = redis;
-    listener = new ServerSocket(0, 50, InetAddress.getByName(Ports.LOOPBACK));
+    listener = new ServerSocket(0, 50, InetAddress.getAllByName(Ports.LOOPBACK)[0]);
     untilClosed(() -> pipes.add(new Pipe(listener.accept())));
   }
 
