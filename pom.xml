@@ -26,6 +26,7 @@
     <module>sample-app</module>
     <module>webflux-tests</module>
     <module>integration-tests</module>
+    <module>annotation-tests</module>
   </modules>
 
   <properties>

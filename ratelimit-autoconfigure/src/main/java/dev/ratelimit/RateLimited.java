@@ -13,7 +13,9 @@ import java.lang.annotation.Target;
  * rule of each method's own. A method's annotations and those of its class all apply, and are
  * charged all or nothing.
  *
- * <p>A refused call throws a {@link RateLimitException} before the method runs.
+ * <p>A refused call does not run the method. It throws a {@link RateLimitException}, or fails the
+ * {@code CompletionStage}, {@code Mono}, {@code Flux} or {@code Flow} that it returns with one. A
+ * publisher is charged for each subscription.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)
@@ -30,8 +32,14 @@ public @interface RateLimited {
   /** Permits per window. */
   long limit() default UNSET;
 
-  /** The window, such as {@code 30s} or {@code 1h}. A bare number is seconds. */
+  /**
+   * The window, such as {@code 30s} or {@code 1h}; a bare number is seconds. Or {@code day}, {@code
+   * week}, {@code month} or {@code year} of the calendar.
+   */
   String window() default "";
+
+  /** The time zone of a calendar window, if not UTC. */
+  String timeZone() default "";
 
   /** The algorithm, if not {@code ratelimit.algorithm}. */
   String algorithm() default "";
@@ -44,6 +52,24 @@ public @interface RateLimited {
 
   /** A number, or an expression such as {@code #rows.size()}. */
   String cost() default "";
+
+  /**
+   * What the call really cost, such as {@code #result.tokens}; {@link #cost} is then the estimate.
+   * For a stream, {@code #result} is the last element and {@code #emitted} their number.
+   */
+  String actualCost() default "";
+
+  /**
+   * How long a call waits for permits, such as {@code 5s}, if not the rule's {@code max-wait}. A
+   * message listener with neither this nor a fallback waits for as long as it takes.
+   */
+  String maxWait() default "";
+
+  /**
+   * A method of the same bean that answers when this annotation refuses. It takes the same
+   * arguments or none, and then perhaps the {@link RateLimitException}.
+   */
+  String fallbackMethod() default "";
 
   /** Holds repeated annotations. */
   @Documented

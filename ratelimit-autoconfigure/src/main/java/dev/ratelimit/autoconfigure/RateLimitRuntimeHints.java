@@ -41,6 +41,8 @@ final class RateLimitRuntimeHints implements RuntimeHintsRegistrar {
     }
     for (String withPrivateFields :
         List.of(
+            "kafka.listener.KafkaMessageListenerContainer",
+            "kafka.listener.KafkaMessageListenerContainer$ListenerConsumer",
             "web.reactive.result.method.annotation.RequestMappingHandlerAdapter",
             "web.reactive.result.method.annotation.ControllerMethodResolver",
             "security.web.server.WebFilterChainProxy",

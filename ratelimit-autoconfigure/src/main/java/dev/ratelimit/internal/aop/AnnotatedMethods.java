@@ -4,13 +4,14 @@ import dev.ratelimit.internal.rule.InvalidConfigurationException;
 import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.rule.RuleFactory;
+import dev.ratelimit.internal.rule.RuleSet;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -18,14 +19,15 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.KotlinDetector;
 import org.springframework.core.MethodClassKey;
 import org.springframework.core.env.Environment;
+import org.springframework.scheduling.annotation.Async;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -35,10 +37,10 @@ public final class AnnotatedMethods {
   private final LiveRules rules;
   private final RuleFactory factory;
   private final Environment environment;
-  private final Map<MethodClassKey, List<Use>> byInvocation = new ConcurrentHashMap<>();
-  private final Map<String, List<Use>> byMethod = new LinkedHashMap<>();
+  private final Map<MethodClassKey, LimitedMethod> byInvocation = new ConcurrentHashMap<>();
+  private final Map<String, LimitedMethod> bySignature = new HashMap<>();
   private final Set<String> ownRuleNames = new HashSet<>();
-  private final List<Use> all = new CopyOnWriteArrayList<>();
+  private final List<LimitedMethod> all = new CopyOnWriteArrayList<>();
 
   public AnnotatedMethods(LiveRules rules, RuleFactory factory, Environment environment) {
     this.rules = rules;
@@ -46,7 +48,7 @@ public final class AnnotatedMethods {
     this.environment = environment;
     rules.derive(
         changed -> {
-          all.forEach(use -> use.check(changed));
+          all.forEach(method -> check(method, changed));
           return changed;
         });
   }
@@ -58,13 +60,22 @@ public final class AnnotatedMethods {
           beans.getBeanDefinition(name).isAbstract()
               ? null
               : AutoProxyUtils.determineTargetClass(beans, name);
-      if (type != null && !type.getName().startsWith("org.springframework.")) {
+      if (type != null) {
         Class<?> user = ClassUtils.getUserClass(type);
-        checkProxyable(user);
-        List<Method> methods = methodsOf(user).toList();
-        methods.forEach(method -> usesOf(method, user));
+        List<Method> methods = methodsOf(user);
+        checkProxyable(user, methods);
+        methods.forEach(method -> find(method, user));
         if (!methods.isEmpty()) {
           checkProxied(beans, name, user);
+        } else if (!user.isInterface()
+            && !Annotations.isGenerated(user)
+            && Annotations.isAnnotated(user)) {
+          throw new InvalidConfigurationException(
+              "@RateLimited on " + user.getName(),
+              null,
+              "it covers no method. On a class it leaves out those that Spring declares, and on a"
+                  + " controller all but the handlers",
+              "the annotation on the method to be limited");
         }
       }
     }
@@ -74,7 +85,7 @@ public final class AnnotatedMethods {
   private static void checkProxied(
       ConfigurableListableBeanFactory beans, String name, Class<?> type) {
     Object bean = beans.getSingleton(name);
-    if (bean == null || bean instanceof FactoryBean || isLimited(bean)) {
+    if (bean == null || bean instanceof FactoryBean || LimitingAdvisor.isIn(bean)) {
       return;
     }
     List<String> needing = new ArrayList<>(List.of(name));
@@ -96,72 +107,96 @@ public final class AnnotatedMethods {
     }
   }
 
-  private static boolean isLimited(Object bean) {
-    return bean instanceof Advised advised
-        && Stream.of(advised.getAdvisors()).anyMatch(LimitingAdvisor.class::isInstance);
-  }
-
   /** In a fixed order, so that overloads get the same rule names on every instance. */
-  private static Stream<Method> methodsOf(Class<?> type) {
-    return Arrays.stream(
-            ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS))
+  static List<Method> methodsOf(Class<?> type) {
+    Method[] declared;
+    try {
+      declared =
+          ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS);
+    } catch (IllegalStateException namesAMissingClass) {
+      // Spring could not create such a bean either, so it is a lazy one that is never used.
+      return List.of();
+    }
+    return Stream.of(declared)
         .filter(method -> Annotations.reach(method, type))
-        .sorted(Comparator.comparing(Method::toString));
+        .sorted(Comparator.comparing(Method::toString))
+        .toList();
   }
 
   /** An annotation that a proxy cannot reach would be silently idle. */
-  static void checkProxyable(Class<?> type) {
-    if (Annotations.isGenerated(type)) {
-      return;
+  static void checkProxyable(Class<?> type, List<Method> methods) {
+    for (Method method : Annotations.isGenerated(type) ? List.<Method>of() : methods) {
+      int barriers =
+          (method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL))
+              | (type.getModifiers() & Modifier.FINAL);
+      if (barriers != 0) {
+        throw new InvalidConfigurationException(
+            "@RateLimited on " + type.getName() + "." + method.getName(),
+            null,
+            "calls cannot be intercepted, because of '" + Modifier.toString(barriers) + "'",
+            "a method that is not private, static or final, in a class that is not final (in Kotlin, open)");
+      }
     }
-    methodsOf(type)
-        .forEach(
-            method -> {
-              int barriers =
-                  (method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL))
-                      | (type.getModifiers() & Modifier.FINAL);
-              if (barriers != 0) {
-                throw new InvalidConfigurationException(
-                    "@RateLimited on " + type.getName() + "." + method.getName(),
-                    null,
-                    "calls cannot be intercepted, because of '" + Modifier.toString(barriers) + "'",
-                    "a method that is not private, static or final, in a class that is not final");
-              }
-            });
   }
 
-  List<Use> usesOf(Method method, Class<?> type) {
-    var key = new MethodClassKey(method, type);
-    List<Use> uses = byInvocation.get(key);
-    if (uses == null) {
-      uses = read(method, Annotations.ownerOf(method, type));
-      byInvocation.put(key, uses);
+  /** For a method that no annotation reaches, one with no rules. */
+  LimitedMethod find(Method invoked, Class<?> type) {
+    var key = new MethodClassKey(invoked, type);
+    LimitedMethod method = byInvocation.get(key);
+    if (method == null) {
+      method = read(invoked, Annotations.ownerOf(invoked, type));
+      byInvocation.put(key, method);
     }
-    return uses;
+    return method;
   }
 
-  private synchronized List<Use> read(Method invoked, Class<?> owner) {
+  private synchronized LimitedMethod read(Method invoked, Class<?> owner) {
     Method method = Annotations.methodOf(owner, invoked);
     String id =
         Arrays.stream(method.getParameterTypes())
             .map(Class::getName)
             .collect(Collectors.joining(",", owner.getName() + "." + method.getName() + "(", ")"));
-    List<Use> known = byMethod.get(id);
+    LimitedMethod known = bySignature.get(id);
     if (known != null) {
       return known;
     }
     String label = ClassUtils.getShortName(owner) + "." + method.getName();
-    List<Use> uses = new ArrayList<>();
+    var site =
+        new AnnotationReader.Site(
+            method, owner, label, MethodRole.of(method, owner), ReturnType.of(method, owner));
+    List<AppliedRule> applied = new ArrayList<>();
     for (Annotations.Found found : Annotations.on(invoked, owner)) {
+      checkLibraries(site);
       // Two rules of one method may differ in nothing but their limits.
-      long earlier = uses.stream().filter(use -> use.ownRule() != null).count();
-      var reader = new UseReader(found, label, factory, environment);
-      uses.addAll(reader.read(id + earlier, () -> unusedName(label)));
+      long earlier = applied.stream().filter(each -> each.ownRule() != null).count();
+      var reader = new AnnotationReader(found, site, factory, environment);
+      applied.addAll(reader.read(id + earlier, () -> unusedName(label)));
     }
-    uses.forEach(use -> use.check(rules.current().rules()));
-    all.addAll(uses);
-    byMethod.put(id, uses);
-    return uses;
+    boolean isAsync =
+        Stream.of(method, owner).anyMatch(each -> Annotations.search(each).isPresent(Async.class));
+    var limited = new LimitedMethod(label, site.role(), site.returns(), isAsync, applied);
+    check(limited, rules.current().rules());
+    all.add(limited);
+    bySignature.put(id, limited);
+    return limited;
+  }
+
+  /** Without them Spring cannot turn a suspending function or a Flow into a publisher. */
+  private static void checkLibraries(AnnotationReader.Site site) {
+    boolean isFlow = site.method().getReturnType().getName().equals("kotlinx.coroutines.flow.Flow");
+    if ((isFlow || site.returns().suspends())
+        && !(KotlinDetector.isKotlinReflectPresent()
+            && CallerThreads.isPresent("kotlinx.coroutines.reactor.MonoKt"))) {
+      throw new InvalidConfigurationException(
+          "@RateLimited on " + site.label(),
+          null,
+          "a library is missing that Spring's proxies need for coroutines",
+          "kotlinx-coroutines-reactor and kotlin-reflect among the dependencies");
+    }
+  }
+
+  private static void check(LimitedMethod method, RuleSet rules) {
+    method.rules().forEach(applied -> applied.check(rules, method.returns()));
   }
 
   private String unusedName(String label) {
@@ -177,12 +212,20 @@ public final class AnnotatedMethods {
   public List<Rule> allRules() {
     return Stream.concat(
             rules.current().rules().all().stream(),
-            all.stream().flatMap(use -> Stream.ofNullable(use.ownRule())))
+            appliedRules().flatMap(applied -> Stream.ofNullable(applied.ownRule())))
         .toList();
   }
 
   /** The methods that are charged to a rule. */
   public List<String> methodsUsing(Rule rule) {
-    return all.stream().filter(use -> use.isOf(rule)).map(Use::method).distinct().toList();
+    return appliedRules()
+        .filter(applied -> applied.isOf(rule.name()))
+        .map(AppliedRule::method)
+        .distinct()
+        .toList();
+  }
+
+  private Stream<AppliedRule> appliedRules() {
+    return all.stream().flatMap(method -> method.rules().stream());
   }
 }

@@ -20,9 +20,9 @@ import org.springframework.util.ReflectionUtils;
 /** Finds the annotations that reach a method: its own nearest ones, and those of its class. */
 final class Annotations {
 
-  private static final String CONTROLLER = "org.springframework.stereotype.Controller";
-  private static final String MAPPING = "org.springframework.web.bind.annotation.RequestMapping";
-  private static final String EXCHANGE = "org.springframework.web.service.annotation.HttpExchange";
+  private static final String SPRING = "org.springframework.";
+  private static final List<String> CONTROLLERS =
+      List.of("org.springframework.stereotype.Controller", "jakarta.ws.rs.Path");
 
   /** An annotation, and the method whose parameter names its expressions use. */
   record Found(RateLimited annotation, Method declaration) {}
@@ -64,7 +64,7 @@ final class Annotations {
           new Found(own.synthesize(), own.getSource() instanceof Method source ? source : method));
     }
     List<MergedAnnotation<RateLimited>> ofClass = nearest(type);
-    if (!ofClass.isEmpty() && isCoveredByClass(method, type)) {
+    if (!ofClass.isEmpty() && isCoveredByClass(method, type) && !isFallback(method, type)) {
       ofClass.forEach(each -> found.add(new Found(each.synthesize(), method)));
     }
     return found;
@@ -78,6 +78,10 @@ final class Annotations {
         : AopUtils.getMostSpecificMethod(invoked, owner);
   }
 
+  static boolean isAnnotated(Class<?> type) {
+    return !nearest(type).isEmpty();
+  }
+
   private static List<MergedAnnotation<RateLimited>> nearest(AnnotatedElement element) {
     MergedAnnotations all = search(element);
     return !all.isPresent(RateLimited.class)
@@ -87,7 +91,7 @@ final class Annotations {
             .toList();
   }
 
-  private static MergedAnnotations search(AnnotatedElement element) {
+  static MergedAnnotations search(AnnotatedElement element) {
     return MergedAnnotations.from(element, SearchStrategy.TYPE_HIERARCHY);
   }
 
@@ -96,22 +100,41 @@ final class Annotations {
     if (Modifier.isPrivate(method.getModifiers())
         || Modifier.isStatic(method.getModifiers())
         || ReflectionUtils.isObjectMethod(method)
-        || (!type.isInterface() && isSprings(method, type))) {
+        || (!type.isInterface()
+            && !MethodRole.of(method, type).isListener()
+            && parentsOf(type).anyMatch(parent -> isSprings(method, parent, type)))) {
       return false;
     }
-    return !search(type).isPresent(CONTROLLER)
-        || search(method).isPresent(MAPPING)
-        || search(method).isPresent(EXCHANGE);
+    return type.isInterface()
+        || CONTROLLERS.stream().noneMatch(search(type)::isPresent)
+        || MethodRole.of(method, type) != MethodRole.SERVICE;
+  }
+
+  private static boolean isFallback(Method method, Class<?> type) {
+    return Stream.<AnnotatedElement>concat(
+            Stream.of(type), Stream.of(ReflectionUtils.getAllDeclaredMethods(type)))
+        .flatMap(element -> nearest(element).stream())
+        .anyMatch(each -> each.getString("fallbackMethod").equals(method.getName()));
   }
 
   /** Whether a Spring type above the annotation declares the method, as for a callback. */
-  private static boolean isSprings(Method method, Class<?> type) {
-    if (type.getName().startsWith("org.springframework.") && nearest(type).isEmpty()) {
+  private static boolean isSprings(Method method, Class<?> type, Class<?> bean) {
+    if (isSpringType(type, bean) && nearest(type).isEmpty()) {
       return ReflectionUtils.findMethod(type, method.getName(), method.getParameterTypes()) != null
           || Stream.of(type.getMethods()).anyMatch(own -> isImplementedBy(own, method));
     }
-    return Stream.concat(Stream.ofNullable(type.getSuperclass()), Stream.of(type.getInterfaces()))
-        .anyMatch(parent -> isSprings(method, parent));
+    return parentsOf(type).anyMatch(parent -> isSprings(method, parent, bean));
+  }
+
+  /** An application may live in Spring's name space too, such as in org.springframework.samples. */
+  private static boolean isSpringType(Class<?> type, Class<?> bean) {
+    String name = type.getName();
+    return name.startsWith(SPRING)
+        && !bean.getName().startsWith(name.substring(0, name.indexOf('.', SPRING.length()) + 1));
+  }
+
+  static Stream<Class<?>> parentsOf(Class<?> type) {
+    return Stream.concat(Stream.ofNullable(type.getSuperclass()), Stream.of(type.getInterfaces()));
   }
 
   /** Also through a bridge, as with a listener for one type of event. */

@@ -1,19 +1,19 @@
 package dev.ratelimit.internal.aop;
 
-import java.lang.reflect.Method;
+import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
-import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
+import org.springframework.aop.framework.Advised;
 
-/** Applies the interceptor to the methods that an annotation reaches. */
+/** The advisor that charges calls, by which a limited bean's proxy is known. */
 @SuppressWarnings("serial")
-final class LimitingAdvisor extends StaticMethodMatcherPointcutAdvisor {
+final class LimitingAdvisor extends MethodAdvisor {
 
   LimitingAdvisor(MethodInterceptor interceptor) {
     super(interceptor);
   }
 
-  @Override
-  public boolean matches(Method method, Class<?> type) {
-    return Annotations.reach(method, type);
+  static boolean isIn(Object bean) {
+    return bean instanceof Advised proxy
+        && Stream.of(proxy.getAdvisors()).anyMatch(LimitingAdvisor.class::isInstance);
   }
 }

@@ -1,127 +1,90 @@
 package dev.ratelimit.internal.aop;
 
-import dev.ratelimit.RateLimitExceededException;
-import dev.ratelimit.RateLimiterUnavailableException;
+import dev.ratelimit.Decision;
 import dev.ratelimit.Refusal;
-import dev.ratelimit.internal.engine.CallReservation;
-import dev.ratelimit.internal.engine.Ending;
-import dev.ratelimit.internal.engine.Engine;
+import dev.ratelimit.RuleDecision;
 import dev.ratelimit.internal.engine.InboundRequest;
-import dev.ratelimit.internal.engine.Verdict;
 import dev.ratelimit.internal.rule.Claim;
-import dev.ratelimit.internal.rule.Claims;
-import dev.ratelimit.internal.rule.LiveRules;
-import dev.ratelimit.internal.rule.RuleSet;
-import java.util.ArrayList;
+import dev.ratelimit.internal.rule.Count;
+import dev.ratelimit.internal.rule.Rule;
+import java.lang.reflect.Method;
 import java.util.List;
-import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Future;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.ReactiveAdapterRegistry;
-import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.scheduling.annotation.Async;
+import org.springframework.aop.ProxyMethodInvocation;
 
-/** Charges an annotated call before it runs. */
+/** Charges an annotated call before it runs, in the way that suits its caller and its result. */
 public final class RateLimitedInterceptor implements MethodInterceptor {
 
   private final AnnotatedMethods methods;
-  private final LiveRules rules;
-  private final Engine engine;
-  private final Claims factory;
-  private final InboundRequest.Finder visits;
+  private final CallLimiter limiter;
+  private final ListenerWaits listeners;
 
   public RateLimitedInterceptor(
-      AnnotatedMethods methods,
-      LiveRules rules,
-      Engine engine,
-      Claims factory,
-      InboundRequest.Finder visits) {
+      AnnotatedMethods methods, CallLimiter limiter, ListenerWaits listeners) {
     this.methods = methods;
-    this.rules = rules;
-    this.engine = engine;
-    this.factory = factory;
-    this.visits = visits;
+    this.limiter = limiter;
+    this.listeners = listeners;
   }
 
   @Override
-  public @Nullable Object invoke(MethodInvocation call) throws Throwable {
-    InboundRequest visit = visits.current();
-    if (visit != null && visit.isExempt()) {
-      return call.proceed();
+  public @Nullable Object invoke(MethodInvocation intercepted) throws Throwable {
+    var invocation = (ProxyMethodInvocation) intercepted;
+    Object target = invocation.getThis();
+    Method invoked = invocation.getMethod();
+    LimitedMethod method =
+        methods.find(invoked, target != null ? target.getClass() : invoked.getDeclaringClass());
+    InboundRequest request = limiter.currentRequest();
+    AppliedRule sole = request == null ? method.soleRule() : null;
+    if (sole != null) {
+      return invokeAlone(invocation, method, sole);
     }
-    // The controller method shares the request's reservation, which the filter settles.
-    boolean isHandler = visit != null && visit.entersHandler(call.getMethod());
-    CallReservation reservation =
-        visit != null && isHandler ? visit.reservation() : engine.open(visit != null);
-    Verdict verdict = reservation.charge(claimsOf(call, visit)).join();
-    Refusal refusal = verdict.refusal();
-    if (refusal != null) {
-      throw refusal.decision().storeFailed()
-          ? new RateLimiterUnavailableException(refusal)
-          : new RateLimitExceededException(refusal);
+    LimitedCall admitted = request != null ? HandlerStandIn.takeAdmitted() : null;
+    if (admitted != null) {
+      return Invocations.run(invocation, admitted);
     }
-    reservation.workStarted();
-    if (visit != null) {
-      visit.show(verdict.standings());
+    // A servlet's handler waits on its thread whatever it returns, as the filter before it does.
+    boolean isHandler = request != null && limiter.hasServlets() && request.entersHandler(invoked);
+    ReturnType.Style style =
+        isHandler || method.role().isListener() ? ReturnType.Style.VALUE : method.returns().style();
+    if (style == ReturnType.Style.REACTIVE) {
+      return Publishers.limit(invocation, method, request, limiter);
     }
-    return isHandler || !reservation.awaitsEnd()
-        ? call.proceed()
-        : proceedAndSettle(call, reservation);
-  }
-
-  private List<Claim> claimsOf(MethodInvocation call, @Nullable InboundRequest visit) {
-
-    RuleSet known = (visit != null ? visit.rules() : rules.current()).rules();
-    List<Use> uses = methods.usesOf(call.getMethod(), classOf(call));
-    List<Claim> claims = new ArrayList<>(uses.size());
-    for (Use use : uses) {
-      Claim claim = use.claim(factory, known, visit, call.getArguments());
-      if (claim != null) {
-        claims.add(claim);
-      }
+    var call = new LimitedCall(limiter, method, invocation.getArguments(), request, isHandler);
+    if (style == ReturnType.Style.FUTURE) {
+      return Futures.limit(invocation, call);
     }
-    return claims;
-  }
-
-  private static Class<?> classOf(MethodInvocation call) {
-    Object target = call.getThis();
-    return target != null ? target.getClass() : call.getMethod().getDeclaringClass();
-  }
-
-  /** A result whose outcome cannot be watched from here, such as a Mono, keeps its charge. */
-  @SuppressWarnings("FutureReturnValueIgnored")
-  private static @Nullable Object proceedAndSettle(
-      MethodInvocation call, CallReservation reservation) throws Throwable {
-    Object result;
-    try {
-      result = call.proceed();
-    } catch (Throwable e) {
-      reservation.end(Ending.FAILED, null);
-      throw e;
-    }
-    if (result instanceof CompletionStage<?> stage) {
-      stage.whenComplete(
-          (value, failure) ->
-              reservation.end(failure != null ? Ending.FAILED : Ending.SUCCEEDED, null));
-    } else if (result == null ? isAsync(call) : isDeferred(result)) {
-      reservation.close();
+    if (method.role().isListener() && request == null) {
+      listeners.admit(call);
     } else {
-      reservation.end(Ending.SUCCEEDED, null);
+      call.admit();
     }
-    return result;
+    return Invocations.run(invocation, call);
   }
 
-  private static boolean isAsync(MethodInvocation call) {
-    Class<?> type = Annotations.ownerOf(call.getMethod(), classOf(call));
-    return AnnotatedElementUtils.hasAnnotation(type, Async.class)
-        || AnnotatedElementUtils.hasAnnotation(
-            Annotations.methodOf(type, call.getMethod()), Async.class);
-  }
-
-  private static boolean isDeferred(Object result) {
-    return result instanceof Future
-        || ReactiveAdapterRegistry.getSharedInstance().getAdapter(result.getClass()) != null;
+  /** The common call needs no reservation if its store answers at once and nothing follows. */
+  private @Nullable Object invokeAlone(
+      ProxyMethodInvocation invocation, LimitedMethod method, AppliedRule applied)
+      throws Throwable {
+    Rule rule = applied.ruleIn(limiter.rules().current().rules());
+    Claim claim = applied.claim(limiter.claims(), rule, null, invocation.getArguments());
+    boolean isSimple =
+        claim.maxWaitMillis() == 0
+            && rule.count() == Count.ALL
+            && !rule.algorithm().paces()
+            && !rule.algorithm().holdsInFlight();
+    Decision decision = isSimple ? limiter.engine().decideAtOnce(claim) : null;
+    if (decision == null) {
+      var call = new LimitedCall(limiter, method, invocation.getArguments(), null, false);
+      call.owing(List.of(new LimitedCall.Due(applied, claim, false, 0))).admit();
+      return Invocations.run(invocation, call);
+    }
+    if (decision.allowed()) {
+      return invocation.proceed();
+    }
+    var refusal =
+        new Refusal(List.of(new RuleDecision(rule.name(), rule.windowMillis(), decision)));
+    return Invocations.refuse(invocation, method, LimitedCall.exceptionFor(refusal));
   }
 }

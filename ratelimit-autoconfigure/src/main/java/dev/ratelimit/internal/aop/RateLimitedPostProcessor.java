@@ -10,7 +10,7 @@ import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Proxies annotated beans by itself, so that the annotation works whatever {@code spring.aop.*}
- * says. With {@link OutermostPostProcessor} its advice goes outside all other, so a refused call
+ * says. With {@link AdviceOrderPostProcessor} its advice goes outside all other, so a refused call
  * opens no transaction.
  */
 @SuppressWarnings("serial")
@@ -36,7 +36,8 @@ public final class RateLimitedPostProcessor extends AbstractBeanFactoryAwareAdvi
       return bean;
     }
     if (isEligible(bean, beanName)) {
-      AnnotatedMethods.checkProxyable(ClassUtils.getUserClass(bean));
+      Class<?> type = ClassUtils.getUserClass(bean);
+      AnnotatedMethods.checkProxyable(type, AnnotatedMethods.methodsOf(type));
       // Advice inside a proxy with no target would not learn which interface it was called by.
       if (bean instanceof Advised advised && advised.getTargetClass() == null) {
         var outer = new ProxyFactory(bean);

@@ -84,14 +84,25 @@ public final class Admission {
    */
   public CompletableFuture<Verdict> future() {
     Verdict verdict = next.get();
-    if (verdict != null) {
-      return CompletableFuture.completedFuture(verdict);
-    }
+    return verdict != null ? CompletableFuture.completedFuture(verdict) : laterVerdict();
+  }
+
+  private CompletableFuture<Verdict> laterVerdict() {
     return (reply != null
             ? reply.handle((answer, failure) -> future())
             : Objects.requireNonNull(pause)
                 .handleAsync((turn, failure) -> future(), engine.callbacks()))
         .thenCompose(Function.identity());
+  }
+
+  /** The same for a thread that waits for the stores' first answers, but not for permits. */
+  public CompletableFuture<Verdict> futureOnceStoresAnswer() {
+    Verdict verdict = start();
+    while (verdict == null && reply != null) {
+      reply.exceptionally(readByTheNextStep -> null).join();
+      verdict = next.get();
+    }
+    return verdict != null ? CompletableFuture.completedFuture(verdict) : laterVerdict();
   }
 
   /** Ends any wait with a refusal. */

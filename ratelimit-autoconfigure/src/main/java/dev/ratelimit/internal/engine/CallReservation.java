@@ -285,6 +285,11 @@ public final class CallReservation implements Reservation {
     settle(charge -> isNamed.test(charge.rule), actualCost);
   }
 
+  /** Settles what was charged to one claim's rule and key. */
+  public synchronized void settle(Claim claim, long actualCost) {
+    settle(charge -> charge.claim.sharesKeyWith(claim), actualCost);
+  }
+
   /** One key may have been charged in several steps, which together make its estimate. */
   private void settle(Predicate<HeldCharge> which, long actualCost) {
     Predicate<HeldCharge> open = which.and(charge -> !charge.isInFlight());

@@ -22,6 +22,9 @@ final class LimitedServletRequest extends LimitedRequest {
 
   private static final String ATTRIBUTE = LimitedServletRequest.class.getName();
 
+  /** The attribute that holds the method of a JAX-RS resource, until it is entered. */
+  static final String RESOURCE_METHOD = ATTRIBUTE + ".resourceMethod";
+
   private HttpServletRequest request;
   private @Nullable HttpServletResponse response;
   private @Nullable Object enteredHandler;
@@ -68,6 +71,10 @@ final class LimitedServletRequest extends LimitedRequest {
 
   @Override
   public boolean entersHandler(Method method) {
+    if (method.equals(request.getAttribute(RESOURCE_METHOD))) {
+      request.removeAttribute(RESOURCE_METHOD);
+      return true;
+    }
     Object handler = request.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE);
     if (handler == enteredHandler || !isHandledBy(handler, method)) {
       return false;

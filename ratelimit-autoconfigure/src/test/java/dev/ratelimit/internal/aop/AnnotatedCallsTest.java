@@ -43,6 +43,7 @@ import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.AbstractPlatformTransactionManager;
 import org.springframework.transaction.support.DefaultTransactionStatus;
 import org.springframework.util.Assert;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** The annotation outside a request, on every kind of bean. */
@@ -187,10 +188,6 @@ class AnnotatedCallsTest {
     @Async
     @RateLimited("two")
     public void work() {}
-
-    @Async
-    @RateLimited("failures")
-    public void unwatched() {}
   }
 
   interface Crud {
@@ -396,8 +393,9 @@ class AnnotatedCallsTest {
     void aRefusedBodyDoesNotRunWhateverItReturns() {
       int before = service.runs();
       assertThat(admitted(service::value)).isEqualTo(2);
-      assertThat(admitted(() -> service.future().join())).isZero();
-      assertThat(admitted(service::mono)).isZero();
+      assertThatThrownBy(service.future()::join)
+          .hasCauseInstanceOf(RateLimitExceededException.class);
+      assertThat(admitted(service.mono()::block)).isZero();
       assertThat(service.runs()).isEqualTo(before + 2);
       assertThatThrownBy(service::value).hasMessage("Rate limit exceeded: two");
       assertThat(refusedFor(service::value)).isEqualTo(Duration.ofMinutes(1));
@@ -583,7 +581,7 @@ class AnnotatedCallsTest {
     @Test
     void anOutcomeThatCannotBeWatchedCounts() {
       var unused = service.later(Mono.empty());
-      app.bean(Worker.class).unwatched();
+      var unusedToo = service.later(Flux.empty());
       assertThat(refusedFor(() -> service.check(true))).isEqualTo(Duration.ofHours(1));
     }
   }

@@ -7,10 +7,18 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.RateLimiterUnavailableException;
+import dev.ratelimit.algorithm.Algorithm;
+import dev.ratelimit.algorithm.BuiltInAlgorithm;
 import dev.ratelimit.autoconfigure.RateLimitAutoConfiguration;
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
+import dev.ratelimit.internal.rule.LiveRules;
+import dev.ratelimit.internal.rule.RuleFactory;
+import dev.ratelimit.internal.rule.RuleSet;
+import dev.ratelimit.internal.rule.RuleText;
 import dev.ratelimit.testsupport.Ports;
+import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,6 +31,11 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Scope;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.stereotype.Controller;
+import reactor.core.publisher.ConnectableFlux;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** An annotation limits, or start-up fails: it is never silently idle. */
 @SuppressWarnings("UnusedMethod")
@@ -129,6 +142,81 @@ class AnnotationMistakesTest {
     void call() {}
   }
 
+  static class BadWait {
+    @RateLimited(value = "reports", maxWait = "a while")
+    void call() {}
+  }
+
+  static class BadZone {
+    @RateLimited(limit = 1, window = "month", timeZone = "Europe/Berlim")
+    void call() {}
+  }
+
+  static class NoFallback {
+    @RateLimited(value = "reports", fallbackMethod = "cached")
+    void call() {}
+  }
+
+  static class FallbackArguments {
+    @RateLimited(value = "reports", fallbackMethod = "cached")
+    void call(String id) {}
+
+    void cached(long id) {}
+  }
+
+  static class FallbackForBusinessExceptions {
+    @RateLimited(value = "reports", fallbackMethod = "cached")
+    void call() {}
+
+    void cached(IOException failure) {}
+  }
+
+  static class FallbackResult {
+    @RateLimited(value = "reports", fallbackMethod = "cached")
+    Mono<String> call() {
+      return Mono.empty();
+    }
+
+    Mono<Long> cached() {
+      return Mono.empty();
+    }
+  }
+
+  static class BadResult {
+    @RateLimited(value = "reports", actualCost = "#result.tokns")
+    Mono<String> call() {
+      return Mono.empty();
+    }
+  }
+
+  static class NoResult {
+    @RateLimited(value = "reports", actualCost = "#result")
+    void call() {}
+  }
+
+  static class FreeEstimate {
+    @RateLimited(value = "reports", cost = "0", actualCost = "#rows")
+    void call(int rows) {}
+  }
+
+  static class SettledInFlight {
+    @RateLimited(limit = 1, algorithm = "concurrency", actualCost = "#rows")
+    void call(int rows) {}
+  }
+
+  static class HiddenEnd {
+    @RateLimited(limit = 1, algorithm = "concurrency")
+    ConnectableFlux<String> call() {
+      return Flux.just("").publish();
+    }
+  }
+
+  static class JobWithAUser {
+    @Scheduled(fixedRate = 1000)
+    @RateLimited(limit = 1, window = "1s", key = "user-id")
+    void call() {}
+  }
+
   static Stream<Arguments> mistakes() {
     return Stream.of(
         arguments(Private.class, "'private'"),
@@ -148,6 +236,18 @@ class AnnotationMistakesTest {
         arguments(BadSyntax.class, "#rows.size("),
         arguments(NegativeCost.class, "-1"),
         arguments(IgnoredKey.class, "global"),
+        arguments(BadWait.class, "a while"),
+        arguments(BadZone.class, "no such zone"),
+        arguments(NoFallback.class, "no such method"),
+        arguments(FallbackArguments.class, "takes (String) or nothing"),
+        arguments(FallbackForBusinessExceptions.class, "parameters do not fit"),
+        arguments(FallbackResult.class, "Mono<java.lang.Long>"),
+        arguments(BadResult.class, "String has no tokns"),
+        arguments(NoResult.class, "no variable #result"),
+        arguments(FreeEstimate.class, "estimate of 0"),
+        arguments(SettledInFlight.class, "calls in flight"),
+        arguments(HiddenEnd.class, "ConnectableFlux"),
+        arguments(JobWithAUser.class, "has no request"),
         arguments(BadPlaceholder.class, "reports.windw"));
   }
 
@@ -160,6 +260,45 @@ class AnnotationMistakesTest {
             context ->
                 assertThat(mistakeIn(context.getStartupFailure()))
                     .hasMessageContainingAll(bean.getSimpleName() + ".call", hint));
+  }
+
+  @Controller
+  @RateLimited("reports")
+  static class NoHandlers {
+    void helper() {}
+  }
+
+  @Test
+  void aClassesAnnotationThatCoversNothingStopsStartUp() {
+    runner
+        .withBean(NoHandlers.class)
+        .run(
+            context ->
+                assertThat(context)
+                    .getFailure()
+                    .hasMessageContainingAll("NoHandlers", "covers no method"));
+  }
+
+  static class Metered {
+    @RateLimited(value = "reports", actualCost = "#rows")
+    void call(int rows) {}
+  }
+
+  @Test
+  void aRefreshIsRejectedIfItsRuleCannotBeSettled() {
+    runner
+        .withBean("own", Algorithm.class, () -> BuiltInAlgorithm.FIXED_WINDOW::newUsage)
+        .withBean(Metered.class)
+        .run(
+            context -> {
+              var text =
+                  new RuleText(
+                      "reports", "", Map.of("limit", "1", "window", "1h", "algorithm", "own"));
+              var changed = new RuleSet(List.of(context.getBean(RuleFactory.class).create(text)));
+
+              assertThatThrownBy(() -> context.getBean(LiveRules.class).replace(changed))
+                  .hasMessageContainingAll("Metered.call", "cannot take debt");
+            });
   }
 
   private static Throwable mistakeIn(Throwable failure) {

@@ -1,0 +1,78 @@
+package dev.ratelimit.internal.aop;
+
+import java.lang.reflect.Method;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.annotation.MergedAnnotations;
+
+/** Who calls a method, told by the names of its annotations, so that no library need be present. */
+enum MethodRole {
+  KAFKA_LISTENER(
+      "org.springframework.kafka.listener.GenericMessageListener",
+      List.of(
+          "org.springframework.kafka.annotation.KafkaListener",
+          "org.springframework.kafka.annotation.KafkaHandler",
+          "org.springframework.kafka.annotation.DltHandler")),
+  RABBIT_LISTENER(
+      "org.springframework.amqp.core.MessageListener",
+      List.of(
+          "org.springframework.amqp.rabbit.annotation.RabbitListener",
+          "org.springframework.amqp.rabbit.annotation.RabbitHandler")),
+  JMS_LISTENER(
+      "jakarta.jms.MessageListener", List.of("org.springframework.jms.annotation.JmsListener")),
+
+  /** A controller's method for HTTP, GraphQL or messages, or a JAX-RS resource's. */
+  ENDPOINT(
+      null,
+      List.of(
+          "org.springframework.web.bind.annotation.RequestMapping",
+          "org.springframework.graphql.data.method.annotation.SchemaMapping",
+          "org.springframework.graphql.data.method.annotation.BatchMapping",
+          "org.springframework.graphql.data.federation.EntityMapping",
+          "org.springframework.messaging.handler.annotation.MessageMapping",
+          "org.springframework.messaging.simp.annotation.SubscribeMapping",
+          "org.springframework.messaging.rsocket.annotation.ConnectMapping",
+          "org.springframework.web.service.annotation.HttpExchange",
+          "jakarta.ws.rs.HttpMethod",
+          "jakarta.ws.rs.Path")),
+  JOB(null, List.of("org.springframework.scheduling.annotation.Scheduled")),
+
+  /** Called by the application's own code. */
+  SERVICE(null, List.of());
+
+  private final @Nullable String listenerInterface;
+
+  @SuppressWarnings("ImmutableEnumChecker")
+  private final List<String> annotations;
+
+  MethodRole(@Nullable String listenerInterface, List<String> annotations) {
+    this.listenerInterface = listenerInterface;
+    this.annotations = annotations;
+  }
+
+  static MethodRole of(Method method, Class<?> owner) {
+    MergedAnnotations present = Annotations.search(method);
+    for (MethodRole role : values()) {
+      if (role.annotations.stream().anyMatch(present::isPresent)
+          || (method.getName().startsWith("onMessage") && role.isImplementedBy(owner))) {
+        // An HTTP client's interface has the same annotations as the controller that it calls.
+        return role == ENDPOINT && owner.isInterface() ? SERVICE : role;
+      }
+    }
+    return SERVICE;
+  }
+
+  private boolean isImplementedBy(Class<?> type) {
+    return type.getName().equals(listenerInterface)
+        || Annotations.parentsOf(type).anyMatch(this::isImplementedBy);
+  }
+
+  boolean isListener() {
+    return listenerInterface != null;
+  }
+
+  /** Whether the caller is a container, which has no request. */
+  boolean hasNoRequest() {
+    return isListener() || this == JOB;
+  }
+}
