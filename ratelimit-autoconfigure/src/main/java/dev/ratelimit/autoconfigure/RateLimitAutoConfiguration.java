@@ -3,8 +3,12 @@ package dev.ratelimit.autoconfigure;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.internal.engine.DisabledLimiter;
 import dev.ratelimit.internal.reactive.ReactiveHandlerArguments;
+import dev.ratelimit.internal.servlet.CurrentRequest;
+import dev.ratelimit.internal.servlet.HandlerArguments;
 import org.apache.commons.logging.LogFactory;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -43,6 +47,18 @@ public final class RateLimitAutoConfiguration {
     @Bean
     ReactiveHandlerArguments rateLimitHandlerArguments() {
       return new ReactiveHandlerArguments();
+}
+}
+
+  /** A handler that takes a reservation must work while limiting is disabled too. */
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+  @ConditionalOnClass(name = "org.springframework.web.servlet.DispatcherServlet")
+  static final class MvcArguments {
+
+    @Bean
+    HandlerArguments rateLimitHandlerArguments(ObjectProvider<CurrentRequest> requests) {
+      return new HandlerArguments(requests);
     }
   }
 

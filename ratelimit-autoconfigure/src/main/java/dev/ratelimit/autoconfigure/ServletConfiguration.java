@@ -2,11 +2,15 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.RefusalWriter;
 import dev.ratelimit.internal.http.HttpLimiter;
+import dev.ratelimit.internal.http.OwnErrorPages;
+import dev.ratelimit.internal.rule.Claims;
+import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.internal.servlet.AfterSecurityFilter;
 import dev.ratelimit.internal.servlet.AuthenticationListener;
 import dev.ratelimit.internal.servlet.BeforeSecurityFilter;
 import dev.ratelimit.internal.servlet.CurrentRequest;
 import dev.ratelimit.internal.servlet.DefaultRefusalWriter;
+import dev.ratelimit.internal.servlet.ErrorTemplates;
 import dev.ratelimit.internal.servlet.RefusalResolver;
 import dev.ratelimit.internal.servlet.RefusalResponses;
 import jakarta.servlet.Filter;
@@ -19,6 +23,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.servlet.ViewResolver;
 
 /** The filter, and the answers to refused requests. */
 @Configuration(proxyBeanMethods = false)
@@ -36,26 +41,38 @@ final class ServletConfiguration {
   }
 
   @Bean
-  RefusalResponses rateLimitRefusals(HttpLimiter limiter, ObjectProvider<RefusalWriter> writers) {
+  RefusalResponses rateLimitRefusals(
+      HttpLimiter limiter,
+      ObjectProvider<RefusalWriter> writers,
+      ObjectProvider<ErrorTemplates> templates,
+      ApplicationContext context) {
+    var builtIn = new DefaultRefusalWriter(new OwnErrorPages(context), templates.getIfAvailable());
     SingletonSupplier<RefusalWriter> writer =
-        SingletonSupplier.of(() -> writers.getIfAvailable(DefaultRefusalWriter::new));
+        SingletonSupplier.of(() -> writers.getIfAvailable(() -> builtIn));
     return new RefusalResponses(limiter, writer::obtain);
   }
 
   @Bean
   BeforeSecurityFilter rateLimitFilterBeforeSecurity(
       Settings settings, HttpLimiter limiter, RefusalResponses refusals) {
-    return new BeforeSecurityFilter(limiter, refusals, settings.securityFilterOrder());
+    return new BeforeSecurityFilter(
+        limiter, refusals, settings.maxFormBytes(), settings.securityFilterOrder());
   }
 
   @Bean
-  AfterSecurityFilter rateLimitFilterAfterSecurity(HttpLimiter limiter, RefusalResponses refusals) {
-    return new AfterSecurityFilter(limiter, refusals);
+  AfterSecurityFilter rateLimitFilterAfterSecurity(
+      Settings settings, HttpLimiter limiter, RefusalResponses refusals) {
+    return new AfterSecurityFilter(limiter, refusals, settings.maxFormBytes());
   }
 
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(name = "org.springframework.web.servlet.DispatcherServlet")
   static final class Mvc {
+    @Bean
+    ErrorTemplates rateLimitErrorTemplates(ObjectProvider<ViewResolver> resolvers) {
+      return new ErrorTemplates(resolvers);
+    }
+
     @Bean
     RefusalResolver rateLimitRefusalResolver(
         RefusalResponses refusals, ApplicationContext context) {

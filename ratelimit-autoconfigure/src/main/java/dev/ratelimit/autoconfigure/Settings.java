@@ -15,11 +15,13 @@ import java.util.Objects;
 import org.springframework.boot.cloud.CloudPlatform;
 import org.springframework.core.env.Environment;
 import org.springframework.util.StringUtils;
+import org.springframework.util.unit.DataSize;
 
 /** The limiter's settings, with the defaults that follow from the rest of the application. */
 record Settings(RateLimitProperties properties, Environment environment) {
 
   private static final int WAITING_WITHOUT_THREADS = 10_000;
+  private static final int MAX_FORM_BYTES = 1 << 30;
   private static final int SERVER_THREADS = 200;
   private static final int SECURITY_FILTER_ORDER = -100;
   private static final String STRATEGY = "server.request.header.forwarded.strategy";
@@ -101,6 +103,16 @@ record Settings(RateLimitProperties properties, Environment environment) {
     }
     return number("server.tomcat.threads.max", number("server.jetty.threads.max", SERVER_THREADS))
         / 2;
+  }
+
+  /** The largest form that the server would parse. */
+  int maxFormBytes() {
+    String size =
+        text(
+            "server.tomcat.max-http-form-post-size",
+            text("server.jetty.max-http-form-post-size", "2MB"));
+    long bytes = DataSize.parse(size).toBytes();
+    return (int) (bytes < 0 ? MAX_FORM_BYTES : Math.min(bytes, MAX_FORM_BYTES));
   }
 
   int securityFilterOrder() {

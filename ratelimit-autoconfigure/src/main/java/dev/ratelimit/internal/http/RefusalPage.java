@@ -19,6 +19,8 @@ import org.springframework.web.util.HtmlUtils;
 /** A refusal's body for a person in a browser. */
 public final class RefusalPage {
 
+  static final String CONTENT_TYPE = "text/html;charset=UTF-8";
+
   private static final String PAGE =
       """
       <!doctype html>
@@ -82,8 +84,7 @@ public final class RefusalPage {
             ? from.group(2)
             : "/" + contextPath.replaceAll("^[/\\\\\\s]+", "");
     return new Body(
-        "text/html;charset=UTF-8",
-        PAGE.formatted(title(refusal), message(refusal), HtmlUtils.htmlEscape(back)));
+        CONTENT_TYPE, PAGE.formatted(title(refusal), message(refusal), HtmlUtils.htmlEscape(back)));
   }
 
   /**

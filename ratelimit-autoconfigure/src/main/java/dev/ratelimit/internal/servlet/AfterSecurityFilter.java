@@ -2,6 +2,7 @@ package dev.ratelimit.internal.servlet;
 
 import dev.ratelimit.internal.http.CallerQuotas;
 import dev.ratelimit.internal.http.HttpLimiter;
+import dev.ratelimit.internal.http.LimitedRequest;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.ServletRequest;
@@ -14,8 +15,8 @@ import org.springframework.http.HttpHeaders;
 /** Behind every other filter, charges the rules that need the user, and serves the quota path. */
 public final class AfterSecurityFilter extends RateLimitFilter {
 
-  public AfterSecurityFilter(HttpLimiter limiter, RefusalResponses refusals) {
-    super(limiter, refusals);
+  public AfterSecurityFilter(HttpLimiter limiter, RefusalResponses refusals, int maxFormBytes) {
+    super(limiter, refusals, maxFormBytes);
   }
 
   @Override
@@ -40,7 +41,7 @@ public final class AfterSecurityFilter extends RateLimitFilter {
       return;
     }
     limited.continueWith(request, response);
-    if (!admits(limited.chargeAfterSecurity(), limited, response, chain)) {
+    if (!admits(LimitedRequest::chargeAfterSecurity, limited, response, chain)) {
       return;
     }
     if (limited.asksForQuotas()) {

@@ -2,6 +2,7 @@ package dev.ratelimit.internal.servlet;
 
 import dev.ratelimit.RateLimitException;
 import dev.ratelimit.internal.http.HttpLimiter;
+import dev.ratelimit.internal.http.LimitedRequest;
 import dev.ratelimit.internal.http.Refusals;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
@@ -20,8 +21,9 @@ public final class BeforeSecurityFilter extends RateLimitFilter {
   private final Filter requestContext = new RequestContextFilter();
   private final int order;
 
-  public BeforeSecurityFilter(HttpLimiter limiter, RefusalResponses refusals, int securityOrder) {
-    super(limiter, refusals);
+  public BeforeSecurityFilter(
+      HttpLimiter limiter, RefusalResponses refusals, int maxFormBytes, int securityOrder) {
+    super(limiter, refusals, maxFormBytes);
     order = Math.max(securityOrder, HIGHEST_PRECEDENCE + 1) - 1;
   }
 
@@ -70,7 +72,7 @@ public final class BeforeSecurityFilter extends RateLimitFilter {
       throws IOException, ServletException {
     limited.attach();
     limited.continueWith(request, response);
-    if (admits(limited.chargeBeforeSecurity(), limited, response, chain)) {
+    if (admits(LimitedRequest::chargeBeforeSecurity, limited, response, chain)) {
       chain.doFilter(limited.request(), response);
     }
   }

@@ -1,6 +1,7 @@
 package dev.ratelimit.internal.servlet;
 
 import dev.ratelimit.KeyResolver;
+import dev.ratelimit.internal.engine.Admission;
 import dev.ratelimit.internal.http.HttpLimiter;
 import dev.ratelimit.internal.http.LimitedRequest;
 import jakarta.servlet.DispatcherType;
@@ -12,6 +13,7 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.lang.reflect.Method;
 import java.security.Principal;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.servlet.HandlerMapping;
@@ -63,6 +65,16 @@ final class LimitedServletRequest extends LimitedRequest {
   void continueWith(HttpServletRequest request, @Nullable HttpServletResponse response) {
     this.request = request;
     this.response = response;
+  }
+
+  /** Runs one of the two charging steps, in which rules may read parameters. */
+  @Nullable Admission charge(Function<LimitedRequest, @Nullable Admission> step, int maxFormBytes) {
+    HttpServletRequest original = request;
+    BodyKeepingRequest keeping = BodyKeepingRequest.of(original, maxFormBytes);
+    request = keeping != null ? keeping : original;
+    Admission admission = step.apply(this);
+    request = keeping != null && keeping.holdsBody() ? keeping : original;
+    return admission;
   }
 
   void brokeOff(@Nullable Throwable cause, HttpServletResponse broken) {
@@ -133,7 +145,12 @@ final class LimitedServletRequest extends LimitedRequest {
 
   @Override
   public @Nullable String parameter(String name) {
-    return request.getParameter(name);
+    try {
+      return request.getParameter(name);
+    } catch (RuntimeException malformedOrTooLarge) {
+      // The container throws again when the application asks, whose error handling then answers.
+      return null;
+    }
   }
 
   @Override

@@ -4,6 +4,7 @@ import dev.ratelimit.Refusal;
 import dev.ratelimit.internal.engine.Admission;
 import dev.ratelimit.internal.engine.Verdict;
 import dev.ratelimit.internal.http.HttpLimiter;
+import dev.ratelimit.internal.http.LimitedRequest;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
@@ -13,6 +14,7 @@ import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
 
@@ -25,10 +27,12 @@ abstract sealed class RateLimitFilter implements Filter, Ordered
 
   final HttpLimiter limiter;
   final RefusalResponses refusals;
+  private final int maxFormBytes;
 
-  RateLimitFilter(HttpLimiter limiter, RefusalResponses refusals) {
+  RateLimitFilter(HttpLimiter limiter, RefusalResponses refusals, int maxFormBytes) {
     this.limiter = limiter;
     this.refusals = refusals;
+    this.maxFormBytes = maxFormBytes;
   }
 
   @Override
@@ -53,13 +57,14 @@ abstract sealed class RateLimitFilter implements Filter, Ordered
   abstract void limit(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
       throws IOException, ServletException;
 
-  /** Waits for the verdict, and answers the request if it is refused. */
+  /** Charges a step, waits for the verdict, and answers the request if it is refused. */
   final boolean admits(
-      @Nullable Admission admission,
+      Function<LimitedRequest, @Nullable Admission> step,
       LimitedServletRequest limited,
       HttpServletResponse response,
       FilterChain chain)
       throws IOException {
+    Admission admission = limited.charge(step, maxFormBytes);
     if (admission == null) {
       return true;
     }
