@@ -23,7 +23,7 @@ record OwnFilters(boolean present) {
             ? definition.getResolvedFactoryMethod()
             : null;
     return factory != null
-        && (factory.getReturnType().getName().startsWith("dev.ratelimit.internal.")
+        && (factory.getGenericReturnType().getTypeName().contains("dev.ratelimit.internal.")
             || factory.getDeclaringClass().getName().startsWith("org.springframework."));
   }
 }

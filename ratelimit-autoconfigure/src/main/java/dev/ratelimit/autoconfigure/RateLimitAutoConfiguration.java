@@ -47,8 +47,8 @@ public final class RateLimitAutoConfiguration {
     @Bean
     ReactiveHandlerArguments rateLimitHandlerArguments() {
       return new ReactiveHandlerArguments();
-}
-}
+    }
+  }
 
   /** A handler that takes a reservation must work while limiting is disabled too. */
   @Configuration(proxyBeanMethods = false)

@@ -3,25 +3,27 @@ package dev.ratelimit.autoconfigure;
 import dev.ratelimit.RefusalWriter;
 import dev.ratelimit.internal.http.HttpLimiter;
 import dev.ratelimit.internal.http.OwnErrorPages;
-import dev.ratelimit.internal.rule.Claims;
-import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.internal.servlet.AfterSecurityFilter;
 import dev.ratelimit.internal.servlet.AuthenticationListener;
 import dev.ratelimit.internal.servlet.BeforeSecurityFilter;
 import dev.ratelimit.internal.servlet.CurrentRequest;
 import dev.ratelimit.internal.servlet.DefaultRefusalWriter;
 import dev.ratelimit.internal.servlet.ErrorTemplates;
+import dev.ratelimit.internal.servlet.FailedDispatchFilter;
 import dev.ratelimit.internal.servlet.RefusalResolver;
 import dev.ratelimit.internal.servlet.RefusalResponses;
+import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.web.servlet.AbstractFilterRegistrationBean;
+import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.Ordered;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.servlet.ViewResolver;
 
@@ -63,6 +65,14 @@ final class ServletConfiguration {
   AfterSecurityFilter rateLimitFilterAfterSecurity(
       Settings settings, HttpLimiter limiter, RefusalResponses refusals) {
     return new AfterSecurityFilter(limiter, refusals, settings.maxFormBytes());
+  }
+
+  @Bean
+  FilterRegistrationBean<FailedDispatchFilter> rateLimitFailedDispatchFilter() {
+    var registration = new FilterRegistrationBean<>(new FailedDispatchFilter());
+    registration.setDispatcherTypes(DispatcherType.ASYNC);
+    registration.setOrder(Ordered.HIGHEST_PRECEDENCE);
+    return registration;
   }
 
   @Configuration(proxyBeanMethods = false)

@@ -101,7 +101,7 @@ class CountingTest {
 
     clock.advance(Duration.ofMinutes(1));
     assertThat(app.statuses(2, path)).containsOnly(200);
-    HttpResponse<String> refused = app.get(path, "Accept", "text/html");
+    HttpResponse<String> refused = app.get(path);
 
     assertThat(refused.statusCode()).isEqualTo(429);
     assertThat(quota(refused)).containsExactly("4", "0", "1800003661", "3540");

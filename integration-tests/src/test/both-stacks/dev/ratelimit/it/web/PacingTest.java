@@ -79,7 +79,10 @@ class PacingTest {
     assertHoldsAtMost(2, "ratelimit.max-waiting=2");
   }
 
-  /** Thirty permits are taken first, so that no held request is released during the test. */
+  /**
+   * One key gets half the seats. Thirty permits are taken first, so that no held request is
+   * released during the test.
+   */
   private static void assertHoldsAtMost(int seats, String settings) {
     try (RunningApp app = Site.open(RULES + settings)) {
       app.bean(RateLimiter.class).tryAcquire("slow", "127.0.0.1", 30);
@@ -87,11 +90,11 @@ class PacingTest {
           Stream.generate(() -> app.sendAsync("GET", "/slow", "")).limit(40).toList();
       Poll.until(
           "the rest are refused",
-          () -> flood.stream().filter(CompletableFuture::isDone).count() >= 40 - seats);
+          () -> flood.stream().filter(CompletableFuture::isDone).count() >= 40 - seats / 2);
 
       assertThat(app.get("/other").statusCode()).isEqualTo(200);
       assertThat(flood.stream().filter(CompletableFuture::isDone).map(CompletableFuture::join))
-          .hasSize(40 - seats)
+          .hasSize(40 - seats / 2)
           .allMatch(
               response ->
                   response.statusCode() == 429

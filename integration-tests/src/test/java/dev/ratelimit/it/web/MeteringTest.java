@@ -3,6 +3,7 @@ package dev.ratelimit.it.web;
 import static dev.ratelimit.it.web.Site.quota;
 import static dev.ratelimit.it.web.Site.rule;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.jayway.jsonpath.JsonPath;
 import dev.ratelimit.Quotas;
@@ -10,6 +11,8 @@ import dev.ratelimit.Reservation;
 import dev.ratelimit.it.RunningApp;
 import dev.ratelimit.test.SettableClock;
 import dev.ratelimit.testsupport.Poll;
+import java.io.IOException;
+import java.net.Socket;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.time.Instant;
@@ -29,6 +32,7 @@ import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.servlet.mvc.method.annotation.SseEmitter;
 
 /**
  * Actual costs, requests in flight, calendar quotas, waiting, and a caller's view of its quotas.
@@ -53,7 +57,7 @@ class MeteringTest {
               "queue", "paths=/queue/** key=client-id algorithm=concurrency limit=1 max-wait=50s")
           + rule("patient", "paths=/patient limit=1 window=20s max-wait=30s")
           + rule("hasty", "paths=/hasty limit=1 max-wait=30s")
-          + rule("team", "paths=/team limit=1 key=#request.getHeader('Team')?.split('/')[0]")
+          + rule("team", "paths=/team limit=1 key=#request.getHeader('Team')?.substring(0,3)")
           + rule("everyone", "paths=/rate_limit key=global limit=50")
           + rule("trial", "paths=/** limit=1 mode=shadow")
           + rule("login", "paths=/login count=failed-logins limit=1")
@@ -66,7 +70,10 @@ class MeteringTest {
 
   @RegisterExtension
   static final Apps<String> apps =
-      new Apps<>(store -> Site.open(RULES + "ratelimit.store=" + store, Chat.class, Streams.class));
+      new Apps<>(
+          store ->
+              Site.open(
+                  RULES + "ratelimit.store=" + store, Chat.class, Streams.class, OnServlet.class));
 
   @RestController
   static class Chat {
@@ -98,6 +105,19 @@ class MeteringTest {
     @GetMapping("/chat/throwing")
     String throwing() {
       throw new IllegalStateException("The model is down");
+    }
+  }
+
+  @RestController
+  static class OnServlet {
+
+    volatile SseEmitter emitter;
+
+    @GetMapping("/read/emitter")
+    SseEmitter emitter(@RequestParam("timeout") long timeoutMillis) throws IOException {
+      emitter = new SseEmitter(timeoutMillis);
+      emitter.send("word");
+      return emitter;
     }
   }
 
@@ -182,6 +202,34 @@ class MeteringTest {
     first.end(Streams.End.COMPLETES);
     second.end(Streams.End.COMPLETES);
     awaitRemaining(app, "streams", 2);
+  }
+
+  @Tag("servlet")
+  @Test
+  void anEmitterThatTimesOutHasBeenRead() {
+    RunningApp app = apps.afresh("memory");
+    app.sendAsync("GET", "/read/emitter?timeout=100", "", KEY, "k")
+        .handle((read, cutOff) -> null)
+        .join();
+    awaitRemaining(app, "streams", 2);
+    awaitRemaining(app, "errors", 3);
+    assertThat(Site.remaining(app, "reads", "k")).isEqualTo(2);
+  }
+
+  @Tag("servlet")
+  @Test
+  void soHasOneWhoseClientHangsUp() throws IOException {
+    RunningApp app = apps.afresh("memory");
+    try (Socket socket = Streams.request(app, "/read/emitter?timeout=0", "k")) {
+      socket.getInputStream().read();
+      socket.setSoLinger(true, 0);
+    }
+    SseEmitter emitter = app.bean(OnServlet.class).emitter;
+    Poll.until(
+        "a write finds the client gone", () -> catchThrowable(() -> emitter.send("word")) != null);
+    awaitRemaining(app, "streams", 2);
+    awaitRemaining(app, "errors", 3);
+    assertThat(Site.remaining(app, "reads", "k")).isEqualTo(2);
   }
 
   @Test

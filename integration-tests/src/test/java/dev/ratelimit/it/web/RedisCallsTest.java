@@ -97,7 +97,6 @@ class RedisCallsTest {
     assertThat(app.statuses(FLOOD, path, ANN)).containsOnly(429);
     long calls = scriptCalls() - before;
     long seconds = Duration.ofNanos(System.nanoTime() - start).toSeconds();
-    System.out.println("MEASURED " + path + " " + calls + " " + seconds);
     assertThat(calls).isLessThanOrEqualTo(8 * (seconds + 2)).isLessThan(FLOOD / 2);
   }
 

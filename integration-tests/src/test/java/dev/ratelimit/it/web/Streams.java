@@ -45,13 +45,18 @@ class Streams {
             });
   }
 
-  /** Returns once the client has read a first event. */
-  static Open open(RunningApp app, String path, String apiKey) throws Exception {
+  static Socket request(RunningApp app, String path, String apiKey) throws IOException {
     var socket = new Socket(InetAddress.getLoopbackAddress(), app.port());
     socket.setSoTimeout(60_000);
     String request =
         "GET " + path + " HTTP/1.1\r\nHost: localhost\r\nX-API-Key: " + apiKey + "\r\n\r\n";
     socket.getOutputStream().write(request.getBytes(UTF_8));
+    return socket;
+  }
+
+  /** Returns once the client has read a first event. */
+  static Open open(RunningApp app, String path, String apiKey) throws Exception {
+    Socket socket = request(app, path, apiKey);
     var stream =
         new Open(
             socket,

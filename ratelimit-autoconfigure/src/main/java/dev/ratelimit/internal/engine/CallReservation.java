@@ -147,6 +147,13 @@ public final class CallReservation implements Reservation {
     return added;
   }
 
+  /** Takes over what {@link Engine#admitAtOnce} has charged. */
+  public synchronized void adopt(Claim claim, Decision admitted) {
+    paid.add(claim);
+    held.add(new HeldCharge(claim, claim.rule().store(), admitted.receipt()));
+    decision = admitted;
+  }
+
   /** Notes a step's verdict, which came {@code atOnce} if no store had to be asked for it. */
   synchronized void decided(Verdict verdict, boolean atOnce) {
     pending = null;

@@ -1,7 +1,6 @@
 package dev.ratelimit.internal.engine;
 
 import dev.ratelimit.internal.rule.Claim;
-import dev.ratelimit.internal.rule.Count;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.store.Charge;
 import java.util.ArrayList;
@@ -31,13 +30,7 @@ final class SparePermits {
 
   /** Only where a permit is all that an admission means, and a call to the store is saved. */
   static boolean suits(Rule rule) {
-    return !rule.placement().local()
-        && rule.count() == Count.ALL
-        && rule.blockFor() == null
-        && rule.actualCost() == null
-        && !rule.isShadow()
-        && !rule.algorithm().paces()
-        && !rule.algorithm().holdsInFlight();
+    return !rule.placement().local() && rule.onlyCounts();
   }
 
   static Spare spareOf(HeldCharge held) {

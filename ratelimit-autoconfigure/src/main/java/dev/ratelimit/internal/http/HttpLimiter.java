@@ -39,6 +39,7 @@ public final class HttpLimiter implements SmartInitializingSingleton {
   final Options options;
   private final ClientAddresses clients;
   private final QuotaHeaders headers;
+  private final Function<String, @Nullable Rule> ruleByName;
   private final SingletonSupplier<LiveRules.View<Routes>> routes;
 
   public HttpLimiter(
@@ -48,6 +49,7 @@ public final class HttpLimiter implements SmartInitializingSingleton {
     this.claims = claims;
     this.clients = clients;
     this.options = options;
+    ruleByName = name -> rules.current().rules().find(name);
     headers = new QuotaHeaders(options.headers());
     // Not yet: filters are built early, and the routes ask the application's KeyResolver beans.
     routes = SingletonSupplier.of(() -> rules.derive(Routes::new));
@@ -110,11 +112,6 @@ public final class HttpLimiter implements SmartInitializingSingleton {
   }
 
   void writeHeaders(List<RuleDecision> decisions, BiConsumer<String, String> response) {
-    headers.write(decisions, this::limitsInFlight, response);
-  }
-
-  private boolean limitsInFlight(String name) {
-    Rule rule = rules.current().rules().find(name);
-    return rule != null && rule.algorithm().holdsInFlight();
+    headers.write(decisions, ruleByName, response);
   }
 }

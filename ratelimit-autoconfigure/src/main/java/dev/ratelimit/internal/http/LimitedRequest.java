@@ -1,5 +1,6 @@
 package dev.ratelimit.internal.http;
 
+import dev.ratelimit.Decision;
 import dev.ratelimit.RuleDecision;
 import dev.ratelimit.internal.ThrottledLog;
 import dev.ratelimit.internal.engine.Admission;
@@ -43,6 +44,8 @@ public abstract class LimitedRequest implements InboundRequest, ClientAddresses.
   private List<Routes.Match> matches = List.of();
   private List<RuleDecision> shown = List.of();
   private @Nullable CallReservation reservation;
+  private @Nullable Claim loneClaim;
+  private Decision loneAdmission = Decision.UNLIMITED;
   private @Nullable LoginAttempt login;
   private @Nullable Map<String, String> patternVariables;
   private @Nullable String client;
@@ -107,10 +110,13 @@ public abstract class LimitedRequest implements InboundRequest, ClientAddresses.
     return matches;
   }
 
-  /** Charges the rules that need no user. Null if none is due. {@link #show} its standings. */
+  /**
+   * Charges the rules that need no user. Null if the request may go on at once; otherwise {@link
+   * #show} the verdict's standings.
+   */
   public final @Nullable Admission chargeBeforeSecurity() {
     List<Claim> due = claimsDue(false);
-    if (due.isEmpty()) {
+    if (due.isEmpty() || admitsAtOnce(due)) {
       return null;
     }
     boolean moreFollow = false;
@@ -137,7 +143,24 @@ public abstract class LimitedRequest implements InboundRequest, ClientAddresses.
       login.reachedApplication();
     }
     // Even with nothing due, permits that the first step only borrowed must now be charged.
-    return due.isEmpty() && !awaitsEnd() ? null : reservation().charge(due);
+    return (due.isEmpty() && !awaitsEnd()) || admitsAtOnce(due) ? null : reservation().charge(due);
+  }
+
+  /** Most requests have one plain rule, and need no reservation unless a later step asks for it. */
+  private boolean admitsAtOnce(List<Claim> due) {
+    Decision admitted =
+        due.size() == 1 && reservation == null && loneClaim == null
+            ? limiter.engine.admitAtOnce(due.get(0))
+            : null;
+    if (admitted == null) {
+      return false;
+    }
+    loneClaim = due.get(0);
+    loneAdmission = admitted;
+    show(
+        List.of(
+            new RuleDecision(loneClaim.rule().name(), loneClaim.rule().windowMillis(), admitted)));
+    return true;
   }
 
   private List<Claim> claimsDue(boolean afterSecurity) {
@@ -313,9 +336,12 @@ public abstract class LimitedRequest implements InboundRequest, ClientAddresses.
   }
 
   @Override
-  public final CallReservation reservation() {
+  public final synchronized CallReservation reservation() {
     if (reservation == null) {
       reservation = limiter.engine.open(true);
+      if (loneClaim != null) {
+        reservation.adopt(loneClaim, loneAdmission);
+      }
     }
     return reservation;
   }

@@ -2,6 +2,8 @@ package dev.ratelimit.internal.http;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.RuleDecision;
+import dev.ratelimit.algorithm.CalendarWindow;
+import dev.ratelimit.internal.rule.Rule;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -9,7 +11,6 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -67,7 +68,9 @@ public final class QuotaHeaders {
 
   /** Writes the given decisions, of different rules, and either all admissions or all refusals. */
   void write(
-      List<RuleDecision> all, Predicate<String> isInFlight, BiConsumer<String, String> response) {
+      List<RuleDecision> all,
+      Function<String, @Nullable Rule> rules,
+      BiConsumer<String, String> response) {
     if (classic) {
       RuleDecision tightest = all.get(0);
       for (int i = 1; i < all.size(); i++) {
@@ -79,8 +82,8 @@ public final class QuotaHeaders {
       response.accept(RESET, Long.toString(resetSecond(shown)));
     }
     if (ietf) {
-      response.accept(IETF_POLICY, list(all, each -> policy(each, isInFlight.test(each.rule()))));
-      response.accept(IETF_STATE, list(all, each -> state(each, isInFlight.test(each.rule()))));
+      response.accept(IETF_POLICY, list(all, each -> policy(each, rules.apply(each.rule()))));
+      response.accept(IETF_STATE, list(all, each -> state(each, rules.apply(each.rule()))));
     }
   }
 
@@ -91,8 +94,8 @@ public final class QuotaHeaders {
   }
 
   /** The draft cannot state a window that is not whole seconds. */
-  private static String policy(RuleDecision each, boolean inFlight) {
-    if (inFlight) {
+  private static String policy(RuleDecision each, @Nullable Rule rule) {
+    if (rule != null && rule.algorithm().holdsInFlight()) {
       return ";q=" + each.decision().limit() + ";qu=\"concurrent-requests\"";
     }
     long window = each.windowMillis();
@@ -103,12 +106,16 @@ public final class QuotaHeaders {
    * Clients may take a/w for their rate, so w is at least the time in which the rule allows that
    * many. On a refusal w must not outlast Retry-After.
    */
-  private static String state(RuleDecision each, boolean inFlight) {
+  private static String state(RuleDecision each, @Nullable Rule rule) {
     Decision decision = each.decision();
-    if (inFlight && decision.allowed()) {
+    if (rule != null && rule.algorithm().holdsInFlight() && decision.allowed()) {
       return ";a=" + decision.remaining();
     }
-    double atFullRate = (double) decision.remaining() / decision.limit() * each.windowMillis();
+    // A calendar quota comes back whole when its period ends, however long the period was.
+    double atFullRate =
+        rule != null && rule.algorithm() instanceof CalendarWindow
+            ? 0
+            : (double) decision.remaining() / decision.limit() * each.windowMillis();
     long millis =
         decision.allowed()
             ? Math.max(decision.resetMillis(), (long) atFullRate)

@@ -62,6 +62,18 @@ public record Rule(
     return mode == Mode.SHADOW;
   }
 
+  /**
+   * Whether a permit is all that an admission means: no pace, block, refund or settling follows.
+   */
+  public boolean onlyCounts() {
+    return count == Count.ALL
+        && blockFor == null
+        && actualCost == null
+        && !isShadow()
+        && !algorithm().paces()
+        && !algorithm().holdsInFlight();
+  }
+
   /** Whether a cost above the estimate can be charged afterwards. */
   public boolean takesDebt() {
     return algorithm().takesDebt() && store().forces();

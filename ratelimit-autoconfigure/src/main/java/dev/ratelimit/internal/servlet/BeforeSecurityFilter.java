@@ -86,6 +86,7 @@ public final class BeforeSecurityFilter extends RateLimitFilter {
     }
     if (request.isAsyncStarted()) {
       request.getAsyncContext().addListener(new CompletionListener(limited, response));
+      JettyRequests.onWriteFailure(request, cause -> limited.endBrokenOff(cause, response));
     } else {
       limited.end(response.getStatus(), response);
     }

@@ -7,9 +7,7 @@ import dev.ratelimit.internal.http.CallerQuotas;
 import dev.ratelimit.internal.http.HandlersReservation;
 import dev.ratelimit.internal.http.LimitedRequest;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
@@ -23,8 +21,6 @@ import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 
 /** Gives a handler its {@link Reservation} and {@link Quotas}, also while limiting is disabled. */
 public final class HandlerArguments implements HandlerMethodArgumentResolver, WebMvcConfigurer {
-
-  private static final Quotas NO_QUOTAS = () -> CompletableFuture.completedFuture(Map.of());
 
   private final Supplier<Optional<CurrentRequest>> requests;
 
@@ -51,7 +47,7 @@ public final class HandlerArguments implements HandlerMethodArgumentResolver, We
       @Nullable WebDataBinderFactory binders) {
     LimitedRequest limited = requests.get().map(CurrentRequest::current).orElse(null);
     if (parameter.getParameterType() == Quotas.class) {
-      return limited == null ? NO_QUOTAS : new CallerQuotas(limited);
+      return limited == null ? CallerQuotas.NONE : new CallerQuotas(limited);
     }
     return limited == null
         ? EmptyReservation.INSTANCE

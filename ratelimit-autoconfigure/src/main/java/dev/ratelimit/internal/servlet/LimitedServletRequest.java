@@ -77,6 +77,11 @@ final class LimitedServletRequest extends LimitedRequest {
     return admission;
   }
 
+  void endBrokenOff(Throwable cause, HttpServletResponse broken) {
+    brokeOff(cause, broken);
+    end(broken.getStatus(), broken);
+  }
+
   void brokeOff(@Nullable Throwable cause, HttpServletResponse broken) {
     brokeOff(cause, broken.isCommitted() ? broken.getStatus() : 0);
   }

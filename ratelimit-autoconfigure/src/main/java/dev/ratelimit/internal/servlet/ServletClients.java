@@ -33,7 +33,8 @@ final class ServletClients {
               header,
               () -> Objects.requireNonNullElse(headers.rawHeader(header.headerName()), ""));
     }
-    return clients.behind(forwarding.bootForwards() ? JettyPeer.of(request, peer) : peer, headers);
+    return clients.behind(
+        forwarding.bootForwards() ? JettyRequests.peer(request, peer) : peer, headers);
   }
 
   static @Nullable String rawHeader(HttpServletRequest wrapped, String name) {
@@ -44,7 +45,7 @@ final class ServletClients {
   }
 
   /** Spring's ForwardedHeaderFilter believes the leftmost entry, and hides the rest. */
-  private static HttpServletRequest unwrapped(HttpServletRequest wrapped) {
+  static HttpServletRequest unwrapped(HttpServletRequest wrapped) {
     HttpServletRequest request = wrapped;
     while (request instanceof ServletRequestWrapper wrapper
         && wrapper.getRequest() instanceof HttpServletRequest inner) {

@@ -1,6 +1,7 @@
 package dev.ratelimit.it.config.slice;
 
 import static org.springframework.test.web.servlet.request.MockMvcRequestBuilders.get;
+import static org.springframework.test.web.servlet.request.MockMvcRequestBuilders.post;
 import static org.springframework.test.web.servlet.result.MockMvcResultMatchers.content;
 import static org.springframework.test.web.servlet.result.MockMvcResultMatchers.header;
 import static org.springframework.test.web.servlet.result.MockMvcResultMatchers.status;
@@ -8,6 +9,7 @@ import static org.springframework.test.web.servlet.result.MockMvcResultMatchers.
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.test.SettableClock;
 import java.time.Duration;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Autowired;
@@ -26,6 +28,10 @@ import org.springframework.test.web.servlet.MockMvc;
       "ratelimit.failure-policy=closed",
       "ratelimit.rules.api.paths=/orders",
       "ratelimit.rules.api.key=bean:tenant",
+      "ratelimit.rules.tokens.paths=/chat",
+      "ratelimit.rules.tokens.key=param:team",
+      "ratelimit.rules.tokens.limit=10",
+      "ratelimit.rules.tokens.window=1m",
       "ratelimit.rules.api.limit=1",
       "ratelimit.rules.api.window=1m"
     })
@@ -39,6 +45,11 @@ class SliceTest {
 
   /** Stands for the application's own use of the API; the filter and the aspect do without it. */
   @MockitoBean RateLimiter limiter;
+
+  @Test
+  void aHandlerSettlesItsReservation() throws Exception {
+    mvc.perform(post("/chat").formField("team", "red")).andExpect(content().string("[red] has 3"));
+  }
 
   @ParameterizedTest
   @ValueSource(strings = {"/orders", "/reports"})
