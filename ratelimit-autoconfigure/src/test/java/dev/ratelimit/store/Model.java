@@ -181,7 +181,8 @@ abstract class Model {
   private static final class Holders extends Model {
     private record Holder(long permits, long lapsesAt) {}
 
-    private static final AtomicLong ADMISSIONS = new AtomicLong();
+    /** Above any time, which the other algorithms' receipts are. */
+    private static final AtomicLong ADMISSIONS = new AtomicLong(1L << 52);
 
     private final Map<Long, Holder> holders = new HashMap<>();
 
