@@ -39,6 +39,9 @@ class ConnectionSettingsTest {
   private static final String ACL =
       "~rl:* +ping +select +evalsha +eval +time +get +mget +set +del +getrange +setrange +strlen +pexpire +scan";
 
+  private static final String CONCURRENCY_ACL =
+      " +zadd +zrem +zscore +zincrby +zcount +zrange +zrangebyscore +zremrangebyscore";
+
   private static final String CLUSTER_ACL = " +cluster|nodes +cluster|slots +asking";
 
   private static void assertCounts(String... properties) {
@@ -97,6 +100,30 @@ class ConnectionSettingsTest {
         assertThat(app.ask(2, "api", "a")).containsExactly(ALLOWED, REFUSED);
         app.limiter().resetAll();
         assertThat(app.ask("api", "a")).isEqualTo(ALLOWED);
+      }
+    }
+  }
+
+  @Test
+  void permitsInFlightNeedOnlyTheListedCommands() {
+    try (var redis = RedisProcess.start()) {
+      redis.command(("ACL SETUSER limiter on >secret " + ACL + CONCURRENCY_ACL).split(" "));
+      try (var app =
+          new Instance(
+              on(redis),
+              "spring.data.redis.username=limiter",
+              "spring.data.redis.password=secret",
+              rule("streams", 3, "algorithm=concurrency"))) {
+        app.awaitStore();
+        var store = app.storeOf("streams");
+        var light = app.chargeOf("streams", "a", 1);
+        var heavy = light.withCost(2);
+        store.acquire(List.of(light)).join();
+        long receipt = store.acquire(List.of(heavy)).join().get(0).receipt();
+        assertThat(store.acquire(List.of(light)).join().get(0).status()).isEqualTo(REFUSED);
+        store.renew(heavy, receipt).join();
+        store.refund(heavy, receipt).join();
+        assertThat(store.acquire(List.of(heavy)).join().get(0).status()).isEqualTo(ALLOWED);
       }
     }
   }
