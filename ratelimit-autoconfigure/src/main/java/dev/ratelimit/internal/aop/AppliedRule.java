@@ -128,7 +128,10 @@ record AppliedRule(
       throw new IllegalStateException(
           "@RateLimited " + method + " was called outside a request, but " + whyNoKey(rule));
     }
-    return maxWaitMillis == RULES_WAIT ? claim : claim.waitingUpTo(maxWaitMillis);
+    // A request that calls a listener's method has a client, who cannot wait for ever.
+    return maxWaitMillis == RULES_WAIT || (maxWaitMillis == ENDLESS_WAIT && request != null)
+        ? claim
+        : claim.waitingUpTo(maxWaitMillis);
   }
 
   /** An argument, or else {@code #request}. */

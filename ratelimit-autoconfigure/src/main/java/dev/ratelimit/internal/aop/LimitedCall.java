@@ -47,7 +47,7 @@ final class LimitedCall {
   final @Nullable InboundRequest request;
 
   /** The request's own handler shares its reservation, which the filter ends. */
-  final boolean isHandler;
+  private final boolean isHandler;
 
   private final CallLimiter limiter;
   private final @Nullable Object[] arguments;
@@ -67,11 +67,17 @@ final class LimitedCall {
     this.method = method;
     this.arguments = arguments;
     this.request = request;
-    this.isHandler = isHandler;
+    this.isHandler = isHandler && !mayKeepAPermitPastItsRequest();
     reservation =
-        request != null && isHandler
+        request != null && this.isHandler
             ? request.reservation()
             : limiter.engine().open(request != null);
+  }
+
+  private boolean mayKeepAPermitPastItsRequest() {
+    return method.isAsync()
+        && method.rules().stream()
+            .anyMatch(each -> each.ruleIn(rules()).algorithm().holdsInFlight());
   }
 
   /** The request, if any thread may use it. */

@@ -124,16 +124,8 @@ public final class Formula {
 
   /** The value, or null if the expression throws. */
   public @Nullable Object evaluate(Variables values) {
-    var context =
-        new StandardEvaluationContext() {
-          @Override
-          public @Nullable Object lookupVariable(String name) {
-            return values.get(name);
-          }
-        };
-    shared.applyDelegatesTo(context);
     try {
-      return expression.getValue(context);
+      return expression.getValue(new FormulaContext(shared, values));
     } catch (RuntimeException e) {
       // Not the message, which may quote what the caller sent.
       complain(
