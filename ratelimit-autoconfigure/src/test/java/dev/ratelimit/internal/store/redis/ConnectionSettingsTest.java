@@ -39,8 +39,7 @@ class ConnectionSettingsTest {
   private static final String ACL =
       "~rl:* +ping +select +evalsha +eval +time +get +mget +set +del +getrange +setrange +strlen +pexpire +scan";
 
-  private static final String CONCURRENCY_ACL =
-      " +zadd +zrem +zscore +zincrby +zcount +zrange +zrangebyscore +zremrangebyscore";
+  private static final String CONCURRENCY_ACL = " +@sortedset";
 
   private static final String CLUSTER_ACL = " +cluster|nodes +cluster|slots +asking";
 
