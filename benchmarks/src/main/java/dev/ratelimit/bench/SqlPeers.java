@@ -1,6 +1,7 @@
 package dev.ratelimit.bench;
 
 import com.zaxxer.hikari.HikariDataSource;
+import io.github.bucket4j.Bucket;
 import io.github.bucket4j.BucketConfiguration;
 import io.github.bucket4j.distributed.proxy.optimization.Optimization;
 import io.github.bucket4j.postgresql.Bucket4jPostgreSQL;
@@ -47,11 +48,16 @@ final class SqlPeers {
     var ids = new AtomicLong();
     return Peers.closing(
         Peers.perKey(
-            key ->
-                buckets
-                    .builder()
-                    .withOptimization(optimization)
-                    .build(ids.incrementAndGet(), () -> settings),
+            key -> {
+              Bucket bucket =
+                  buckets
+                      .builder()
+                      .withOptimization(optimization)
+                      .build(ids.incrementAndGet(), () -> settings);
+              // Creates its row: batching throws if many callers find it missing at once.
+              bucket.getAvailableTokens();
+              return bucket;
+            },
             bucket -> bucket.tryConsume(1)),
         pool::close);
   }
