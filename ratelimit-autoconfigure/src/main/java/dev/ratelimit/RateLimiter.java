@@ -1,6 +1,7 @@
 package dev.ratelimit;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -70,6 +71,42 @@ public interface RateLimiter {
    */
   void reset(String rule, @Nullable String key);
 
-  /** Forgets every key of every rule, as tests need between cases. */
+  /**
+   * Gives one key a limit of its own, ahead of a {@link LimitResolver} and tiers. It is in force
+   * here when this returns, and on the other instances of the rule's store within a second.
+   *
+   * @param limit permits per window; 0 is a ban, and {@link Long#MAX_VALUE} is unlimited
+   * @param duration how long it lasts, or null for until it is removed
+   * @throws RateLimiterUnavailableException if the store fails
+   */
+  void override(String rule, @Nullable String key, long limit, @Nullable Duration duration);
+
+  /**
+   * Ends a key's override or ban.
+   *
+   * @throws RateLimiterUnavailableException if the store fails
+   */
+  void removeOverride(String rule, @Nullable String key);
+
+  /** Like {@link #removeOverride}, for one that is known by its {@link LimitOverride#id}. */
+  void removeOverrideById(String rule, String id);
+
+  /**
+   * A page of the rule's overrides, in the order of their ids.
+   *
+   * @param afterId the last id of the page before, or null for the first page
+   * @param size 1 to 1,000
+   */
+  List<LimitOverride> overrides(String rule, @Nullable String afterId, int size);
+
+  /**
+   * Admits nobody under the rule for this long, on every instance. It replaces an earlier pause, so
+   * zero ends one.
+   *
+   * @throws RateLimiterUnavailableException if the store fails
+   */
+  void pause(String rule, Duration duration);
+
+  /** Forgets every key, override and pause of every rule, as tests need between cases. */
   void resetAll();
 }

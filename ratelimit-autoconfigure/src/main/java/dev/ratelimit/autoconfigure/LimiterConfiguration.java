@@ -127,8 +127,13 @@ final class LimiterConfiguration {
   }
 
   @Bean
-  Claims rateLimitClaims(RuleFactory factory, ObjectProvider<Overrides> overrides) {
-    return new Claims(factory.keySources(), overrides.getIfAvailable(() -> Overrides.NONE));
+  Overrides rateLimitOverrides() {
+    return new Overrides();
+  }
+
+  @Bean
+  Claims rateLimitClaims(RuleFactory factory, Overrides overrides) {
+    return new Claims(factory.keySources(), overrides);
   }
 
   @Bean
@@ -137,12 +142,12 @@ final class LimiterConfiguration {
       LiveRules rules,
       Stores stores,
       DecisionReporter reporter,
-      ObjectProvider<Overrides> overrides,
+      Overrides overrides,
       ObjectProvider<RateLimitClock> clock,
       ObjectProvider<WebFluxConfiguration> webFlux) {
     return new Engine(
         rules,
-        overrides.getIfAvailable(() -> Overrides.NONE),
+        overrides,
         stores.memory(),
         reporter,
         clockOf(clock),

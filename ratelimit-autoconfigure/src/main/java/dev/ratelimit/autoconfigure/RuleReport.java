@@ -25,7 +25,7 @@ final class RuleReport {
   private static final Log log = LogFactory.getLog(RuleReport.class);
 
   private final AnnotatedMethods annotated;
-  private final String store;
+  private final Stores stores;
   private final boolean web;
   private final boolean secured;
   private final boolean ownKeyPrefix;
@@ -35,7 +35,7 @@ final class RuleReport {
 
   RuleReport(ListableBeanFactory beans, Environment environment) {
     annotated = beans.getBean(AnnotatedMethods.class);
-    store = beans.getBean(Stores.class).defaultName();
+    stores = beans.getBean(Stores.class);
     web = beans.getBeanNamesForType(HttpConfiguration.class).length > 0;
     secured = LimiterConfiguration.isSecured(beans);
     ownKeyPrefix = beans.getBean(Settings.class).hasOwnRedisKeyPrefix();
@@ -50,7 +50,9 @@ final class RuleReport {
 
   void log(List<RuleText> texts) {
     List<Rule> rules = annotated.allRules();
-    log.info("Rate limiting with the %s store and %d rule(s)".formatted(store, rules.size()));
+    log.info(
+        "Rate limiting with the %s store and %d rule(s)"
+            .formatted(stores.defaultName(), rules.size()));
     if (rules.isEmpty()) {
       log.warn("Nothing is limited: add rules under ratelimit.rules, or use @RateLimited");
     }
@@ -83,6 +85,11 @@ final class RuleReport {
         warn(
             rule,
             "is a calendar quota kept in memory, so a restart forgets it. 'store: jdbc' keeps it");
+      } else if (rule.algorithm() instanceof CalendarWindow && stores.forgetsOnRestart(rule)) {
+        warn(
+            rule,
+            "is a calendar quota kept in a Redis without persistence, so a restart of Redis forgets it."
+                + " 'appendonly yes' in Redis keeps it, as does 'store: jdbc'");
       }
       if (rule.scope().isOutbound()) {
         continue;

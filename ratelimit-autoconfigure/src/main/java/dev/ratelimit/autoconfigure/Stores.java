@@ -12,6 +12,10 @@ import dev.ratelimit.internal.store.guard.ApplicationStore;
 import dev.ratelimit.internal.store.guard.GuardedStore;
 import dev.ratelimit.internal.store.guard.SharedStore;
 import dev.ratelimit.internal.store.memory.MemoryStore;
+import dev.ratelimit.internal.store.overrides.Journal;
+import dev.ratelimit.internal.store.overrides.LocalOverrides;
+import dev.ratelimit.internal.store.overrides.OverrideStore;
+import dev.ratelimit.internal.store.overrides.SharedOverrides;
 import dev.ratelimit.store.RateLimitStore;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -19,15 +23,18 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
 /** The application's stores. A shared one is opened only once a rule or the default asks for it. */
 final class Stores implements Placements, AutoCloseable {
 
-  private record Shared(String name, GuardedStore store) {}
+  private record Shared(
+      String name, GuardedStore store, OverrideStore overrides, BooleanSupplier forgets) {}
 
   private final MemoryStore memory;
+  private final OverrideStore memoryOverrides;
   private final RateLimitClock clock;
   private final StoreHealth health;
   private final Meters meters;
@@ -36,7 +43,7 @@ final class Stores implements Placements, AutoCloseable {
   private final boolean memoryStandsIn;
   private final @Nullable Shared own;
   private final Map<StoreType, Shared> builtIn = new EnumMap<>(StoreType.class);
-  private final List<GuardedStore> opened = new ArrayList<>();
+  private final List<Shared> opened = new ArrayList<>();
 
   /**
    * Creates the stores.
@@ -60,6 +67,7 @@ final class Stores implements Placements, AutoCloseable {
     defaultType = settings.store();
     Long maxKeys = settings.memory().maxKeys();
     memory = new MemoryStore(clock, maxKeys != null ? maxKeys : MemoryStore.defaultMaxKeys());
+    memoryOverrides = new LocalOverrides(clock);
     own =
         bean == null
             ? null
@@ -88,12 +96,15 @@ final class Stores implements Placements, AutoCloseable {
             ? own
             : builtIn(where, Objects.requireNonNullElse(type, defaultType));
     if (shared == null) {
-      return new Rule.Placement(memory, "memory", true);
+      return new Rule.Placement(memory, "memory", true, memoryOverrides);
     }
     return lease == 0
-        ? new Rule.Placement(shared.store(), shared.name(), false)
+        ? new Rule.Placement(shared.store(), shared.name(), false, shared.overrides())
         : new Rule.Placement(
-            shared.store().leasing(lease), shared.name() + ", lease " + lease, false);
+            shared.store().leasing(lease),
+            shared.name() + ", lease " + lease,
+            false,
+            shared.overrides());
   }
 
   /** Null where memory serves. */
@@ -121,18 +132,39 @@ final class Stores implements Placements, AutoCloseable {
 
   private Shared guard(String name, SharedStore store) {
     var guarded = new GuardedStore(store, clock, health, meters::storeCallTook);
-    opened.add(guarded);
-    return new Shared(name, guarded);
+    Journal journal = store.journal();
+    OverrideStore overrides =
+        journal == null
+            ? new LocalOverrides(clock)
+            : new SharedOverrides(journal, clock, health::isUp);
+    var shared = new Shared(name, guarded, overrides, store::forgetsOnRestart);
+    opened.add(shared);
+    return shared;
+  }
+
+  /** Whether the rule's shared store says that a restart of its own empties it. May block. */
+  synchronized boolean forgetsOnRestart(Rule rule) {
+    return health.isUp()
+        && opened.stream()
+            .filter(shared -> shared.overrides().equals(rule.placement().overrides()))
+            .anyMatch(shared -> shared.forgets().getAsBoolean());
   }
 
   synchronized void clear() {
     memory.clear();
-    opened.forEach(GuardedStore::clear);
+    memoryOverrides.clear();
+    for (Shared shared : opened) {
+      shared.store().clear();
+      shared.overrides().clear();
+    }
   }
 
   @Override
   public synchronized void close() {
-    opened.forEach(GuardedStore::close);
+    for (Shared shared : opened) {
+      shared.overrides().close();
+      shared.store().close();
+    }
     memory.close();
   }
 }

@@ -64,7 +64,7 @@ final class RuleTrial {
             rule.mode(),
             rule.blockFor(),
             rule.failurePolicy(),
-            new Rule.Placement(store, "replay", true),
+            new Rule.Placement(store, "replay", true, rule.placement().overrides()),
             decided -> outcome = decided);
   }
 

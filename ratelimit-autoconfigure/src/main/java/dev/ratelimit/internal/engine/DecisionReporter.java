@@ -35,6 +35,8 @@ public final class DecisionReporter implements AutoCloseable {
   /** Apart, so that a flood of refusals hides no block. */
   private static final Charge BLOCKS = budget("#blocks");
 
+  final MostRefused mostRefused;
+
   private final ThrottledLog log = new ThrottledLog(DecisionReporter.class);
   private final Consumer<RateLimitEvent> listeners;
   private final MemoryStore announced;
@@ -50,6 +52,7 @@ public final class DecisionReporter implements AutoCloseable {
 
   public DecisionReporter(Consumer<RateLimitEvent> listeners, RateLimitClock clock) {
     this.listeners = listeners;
+    mostRefused = new MostRefused(clock);
     announced = MemoryStore.quiet(clock, REMEMBERED_KEYS);
   }
 
@@ -75,6 +78,9 @@ public final class DecisionReporter implements AutoCloseable {
       rule.tally().count(Outcome.ALLOWED);
     } else {
       notPlainlyAllowed(rule, claim.key(), decision);
+      if (!decision.allowed() && !decision.storeFailed()) {
+        mostRefused.count(claim);
+      }
     }
   }
 
@@ -125,6 +131,7 @@ public final class DecisionReporter implements AutoCloseable {
 
   void clear() {
     announced.clear();
+    mostRefused.clear();
   }
 
   @Override

@@ -1,9 +1,11 @@
 package dev.ratelimit.internal.engine;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.LimitOverride;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.Reservation;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -90,4 +92,22 @@ public final class DisabledLimiter implements RateLimiter {
   public Decision peek(String rule, @Nullable String key, String tier) {
     return Decision.UNLIMITED;
   }
+
+  @Override
+  public void override(
+      String rule, @Nullable String key, long limit, @Nullable Duration duration) {}
+
+  @Override
+  public void removeOverride(String rule, @Nullable String key) {}
+
+  @Override
+  public void removeOverrideById(String rule, String id) {}
+
+  @Override
+  public List<LimitOverride> overrides(String rule, @Nullable String afterId, int size) {
+    return List.of();
+  }
+
+  @Override
+  public void pause(String rule, Duration duration) {}
 }

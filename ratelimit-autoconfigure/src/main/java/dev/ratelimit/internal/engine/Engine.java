@@ -151,13 +151,26 @@ public final class Engine implements AutoCloseable {
     }
     reporter.forget(rule, key);
     spares.giveBackAll();
+    await(
+        rule,
+        CompletableFuture.allOf(
+            Stream.of(fallback, rule.store())
+                .flatMap(store -> charges.stream().map(each -> StoreCalls.reset(store, each)))
+                .toArray(CompletableFuture<?>[]::new)));
+  }
+
+  /**
+   * Waits for an operator's change to a rule's store.
+   *
+   * @throws RateLimiterUnavailableException if the store fails
+   */
+  public static void await(Rule rule, CompletableFuture<?> change) {
     try {
-      CompletableFuture.allOf(
-              Stream.of(fallback, rule.store())
-                  .flatMap(store -> charges.stream().map(each -> StoreCalls.reset(store, each)))
-                  .toArray(CompletableFuture<?>[]::new))
-          .join();
+      change.join();
     } catch (CompletionException e) {
+      if (e.getCause() instanceof IllegalArgumentException refused) {
+        throw refused;
+      }
       var unavailable =
           new RuleDecision(rule.name(), rule.windowMillis(), FailurePolicies.unavailable(rule));
       throw new RateLimiterUnavailableException(new Refusal(List.of(unavailable)));
@@ -167,6 +180,14 @@ public final class Engine implements AutoCloseable {
   /** Threads on which what follows a verdict may block. */
   public Executor callbacks() {
     return callbacks;
+  }
+
+  public Overrides overrides() {
+    return overrides;
+  }
+
+  public MostRefused mostRefused() {
+    return reporter.mostRefused;
   }
 
   public Renewals renewals() {

@@ -1,10 +1,12 @@
 package dev.ratelimit.internal.engine;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.LimitOverride;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.Reservation;
 import dev.ratelimit.internal.rule.Claim;
 import dev.ratelimit.internal.rule.Claims;
+import dev.ratelimit.internal.rule.Overrides;
 import dev.ratelimit.internal.rule.Rule;
 import java.time.Duration;
 import java.util.List;
@@ -214,7 +216,37 @@ public final class Limiter implements RateLimiter {
   }
 
   @Override
+  public void override(String name, @Nullable String key, long limit, @Nullable Duration duration) {
+    Rule rule = engine.rules.named(name);
+    String id = Overrides.idOf(claims.keyFor(rule, key));
+    Engine.await(rule, engine.overrides().set(rule, id, limit, duration));
+  }
+
+  @Override
+  public void removeOverride(String rule, @Nullable String key) {
+    removeOverrideById(rule, Overrides.idOf(claims.keyFor(engine.rules.named(rule), key)));
+  }
+
+  @Override
+  public void removeOverrideById(String name, String id) {
+    Rule rule = engine.rules.named(name);
+    Engine.await(rule, engine.overrides().remove(rule, id));
+  }
+
+  @Override
+  public List<LimitOverride> overrides(String rule, @Nullable String afterId, int size) {
+    return engine.overrides().list(engine.rules.named(rule), afterId, size);
+  }
+
+  @Override
+  public void pause(String name, Duration duration) {
+    Rule rule = engine.rules.named(name);
+    Engine.await(rule, engine.overrides().pause(rule, duration));
+  }
+
+  @Override
   public void resetAll() {
+    engine.overrides().clear();
     engine.spares.giveBackAll();
     clearStores.run();
     engine.reporter.clear();

@@ -32,6 +32,11 @@ final class BorrowedSource extends KeySource {
   }
 
   @Override
+  String masked(String stored) {
+    return MARK + source + "=" + source.masked(stored.substring(prefix.length()));
+  }
+
+  @Override
   public List<SingleSource> parts() {
     return source.parts();
   }

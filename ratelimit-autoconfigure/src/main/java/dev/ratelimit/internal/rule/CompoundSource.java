@@ -33,6 +33,11 @@ final class CompoundSource extends KeySource {
     return withEachPart(stored, KeySource::written);
   }
 
+  @Override
+  String masked(String stored) {
+    return withEachPart(stored, KeySource::masked);
+  }
+
   private String withEachPart(String key, BiFunction<KeySource, String, String> change) {
     String[] values = key.split(",", parts.size());
     var changed = new StringJoiner(",");

@@ -13,6 +13,11 @@ public record Key(KeySource source, String stored) {
     return source.written(stored);
   }
 
+  /** The written form, without what may be a secret. */
+  public String masked() {
+    return source.masked(stored);
+  }
+
   /** Leaves out the value, which may be a secret. */
   @Override
   public String toString() {

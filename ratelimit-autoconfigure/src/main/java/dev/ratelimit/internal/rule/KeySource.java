@@ -23,6 +23,9 @@ public abstract class KeySource {
   /** The reverse of {@link #keyFor}. */
   abstract String written(String stored);
 
+  /** Like {@link #written}, without what may be a secret. */
+  abstract String masked(String stored);
+
   /** The stored key of a caller that has no value but its address. */
   String keyOfAddress(String address) {
     return TAG + "ip:" + address;

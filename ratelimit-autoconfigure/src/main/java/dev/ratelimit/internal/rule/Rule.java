@@ -1,6 +1,7 @@
 package dev.ratelimit.internal.rule;
 
 import dev.ratelimit.algorithm.Algorithm;
+import dev.ratelimit.internal.store.overrides.OverrideStore;
 import dev.ratelimit.store.Keyspace;
 import dev.ratelimit.store.RateLimitStore;
 import java.util.List;
@@ -39,8 +40,10 @@ public record Rule(
    * @param store the store
    * @param name the store's name, for people to read
    * @param local whether that is this instance's memory
+   * @param overrides where the rule's overrides are kept
    */
-  public record Placement(RateLimitStore store, String name, boolean local) {}
+  public record Placement(
+      RateLimitStore store, String name, boolean local, OverrideStore overrides) {}
 
   public String name() {
     return text.name();

@@ -132,6 +132,16 @@ public class SingleSource extends KeySource {
     return looksMarked(value) ? "=" + value : value;
   }
 
+  /** Only a long value can spare its last characters. A bean's may be anything. */
+  @Override
+  final String masked(String stored) {
+    boolean isAddressOrUser = stored.startsWith(TAG) && !stored.startsWith("=", 1);
+    if (isAddressOrUser || !(kind().mayBeSecret() || kind() == Kind.BEAN)) {
+      return written(stored);
+    }
+    return "****" + (stored.length() >= 20 ? stored.substring(stored.length() - 4) : "");
+  }
+
   private boolean looksMarked(String value) {
     int at = 0;
     while (value.startsWith("=", at)) {

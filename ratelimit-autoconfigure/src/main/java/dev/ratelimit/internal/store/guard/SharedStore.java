@@ -1,6 +1,7 @@
 package dev.ratelimit.internal.store.guard;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.internal.store.overrides.Journal;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.RateLimitStore;
 import java.time.Duration;
@@ -60,6 +61,16 @@ public interface SharedStore extends AutoCloseable {
 
   /** See {@link RateLimitStore#renews}. */
   default boolean renews() {
+    return false;
+  }
+
+  /** Where its instances share overrides, or null if it has no place for them. */
+  default @Nullable Journal journal() {
+    return null;
+  }
+
+  /** Whether the store says that it saves nothing to disk. May block. */
+  default boolean forgetsOnRestart() {
     return false;
   }
 

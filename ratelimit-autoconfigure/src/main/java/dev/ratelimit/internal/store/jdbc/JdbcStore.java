@@ -5,6 +5,7 @@ import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.internal.store.guard.Lane;
 import dev.ratelimit.internal.store.guard.Sender;
 import dev.ratelimit.internal.store.guard.SharedStore;
+import dev.ratelimit.internal.store.overrides.Journal;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.Keyspace;
 import java.time.Duration;
@@ -78,6 +79,11 @@ public final class JdbcStore implements SharedStore {
   /** Does short work on the store's thread and connection, between two batches of requests. */
   public <T> CompletableFuture<T> submit(Function<Session, T> work) {
     return database.submit(work);
+  }
+
+  @Override
+  public Journal journal() {
+    return new JdbcJournal(database, settings);
   }
 
   @Override

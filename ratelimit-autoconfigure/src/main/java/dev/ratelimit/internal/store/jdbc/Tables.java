@@ -5,6 +5,7 @@ import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -21,26 +22,27 @@ public final class Tables {
   /**
    * Creates the table if it is missing, which needs no right to create one if it is not.
    *
-   * @param ddlFile the start of the file's name under {@code dev/ratelimit/jdbc}
+   * @param usualName the table's name in the schema that the jar holds
    * @param columns those that the table must have
    * @throws UnusableDatabaseException with the DDL, if the table or a right is lacking
    */
-  public static void prepare(Session session, String table, String ddlFile, List<String> columns) {
+  public static void prepare(
+      Session session, String table, String usualName, List<String> columns) {
     String name = session.quote(table);
     if (refusalOf(session, "SELECT 1 FROM " + name + " WHERE 1 = 0") == null) {
-      requireRights(session, table, ddlFile, columns, null);
+      requireRights(session, table, usualName, columns, null);
       return;
     }
-    String refusal = refusalOf(session, ddl(session, table, ddlFile));
+    String refusal = refusalOf(session, ddl(session, table, usualName));
     // Even after a refusal: another instance may have created it at the same moment.
-    requireRights(session, table, ddlFile, columns, refusal);
+    requireRights(session, table, usualName, columns, refusal);
     log.info("The table " + table + " was missing and has been created");
   }
 
   private static void requireRights(
       Session session,
       String table,
-      String ddlFile,
+      String usualName,
       List<String> columns,
       @Nullable String creationRefusal) {
     String name = session.quote(table);
@@ -58,9 +60,9 @@ public final class Tables {
                 ? "the table %s cannot be used (%s)".formatted(table, refusal)
                 : "the table %s cannot be read or created (%s)".formatted(table, creationRefusal),
             "a user with SELECT, INSERT, UPDATE and DELETE on this table:\n\n"
-                + ddl(session, table, ddlFile)
+                + ddl(session, table, usualName)
                 + "\n\nThe jar has it for Flyway and Liquibase as "
-                + resource(session, ddlFile));
+                + resource(session));
       }
     }
   }
@@ -80,15 +82,20 @@ public final class Tables {
     }
   }
 
-  private static String resource(Session session, String ddlFile) {
-    return "dev/ratelimit/jdbc/" + ddlFile + "-" + session.dialectName() + ".sql";
+  private static String resource(Session session) {
+    return "dev/ratelimit/jdbc/schema-" + session.dialectName() + ".sql";
   }
 
-  private static String ddl(Session session, String table, String ddlFile) {
+  private static String ddl(Session session, String table, String usualName) {
     try {
-      return new ClassPathResource(resource(session, ddlFile), Tables.class.getClassLoader())
-          .getContentAsString(StandardCharsets.UTF_8)
-          .replaceFirst("ratelimit_\\w+", session.quote(table))
+      String schema =
+          new ClassPathResource(resource(session), Tables.class.getClassLoader())
+              .getContentAsString(StandardCharsets.UTF_8);
+      return Stream.of(schema.split("(?<=;)"))
+          .filter(statement -> statement.contains(" " + usualName + " ("))
+          .findFirst()
+          .orElseThrow()
+          .replace(usualName, session.quote(table))
           .strip();
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -35,7 +35,7 @@ final class UsageTable {
   }
 
   static void prepare(Session session, String table) {
-    Tables.prepare(session, table, "schema", List.of("id", "expires_at", "state"));
+    Tables.prepare(session, table, "ratelimit_usage", List.of("id", "expires_at", "state"));
   }
 
   /** Begins a transaction. The ids to lock are sorted, and are among those to read. */

@@ -6,6 +6,7 @@ import dev.ratelimit.internal.store.guard.Lane;
 import dev.ratelimit.internal.store.guard.Request;
 import dev.ratelimit.internal.store.guard.Sender;
 import dev.ratelimit.internal.store.guard.SharedStore;
+import dev.ratelimit.internal.store.overrides.Journal;
 import dev.ratelimit.internal.store.redis.connection.Address;
 import dev.ratelimit.internal.store.redis.connection.Driver;
 import dev.ratelimit.internal.store.redis.connection.Link;
@@ -92,6 +93,16 @@ public final class RedisStore implements SharedStore {
   /** Runs other scripts on the same Redis. */
   public RedisScripts scripts() {
     return scripts;
+  }
+
+  @Override
+  public Journal journal() {
+    return new RedisJournal(scripts, settings);
+  }
+
+  @Override
+  public boolean forgetsOnRestart() {
+    return driver.hasPrimaryWithoutPersistence();
   }
 
   @Override

@@ -113,6 +113,33 @@ public final class Driver implements AutoCloseable {
     }
   }
 
+  /** Blocks. False where Redis is away, or keeps its settings to itself as hosted ones do. */
+  public boolean hasPrimaryWithoutPersistence() {
+    try {
+      Primaries current = primaries();
+      return current.all().stream()
+          .anyMatch(primary -> savesNothing(current.dialer().dial(primary)));
+    } catch (RuntimeException doesNotTell) {
+      return false;
+    }
+  }
+
+  private boolean savesNothing(Node node) {
+    try {
+      return isSetTo(node, "appendonly", "no") && isSetTo(node, "save", "");
+    } finally {
+      node.close();
+    }
+  }
+
+  private boolean isSetTo(Node node, String setting, String value) {
+    return node.ask("CONFIG", "GET", setting)
+        .orTimeout(timeout.toNanos(), TimeUnit.NANOSECONDS)
+        .join()
+        .texts()
+        .equals(List.of(setting, value));
+  }
+
   private void follow() {
     followFactory();
     Primaries current = primaries;
