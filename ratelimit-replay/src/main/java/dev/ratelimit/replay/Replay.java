@@ -3,9 +3,11 @@ package dev.ratelimit.replay;
 import dev.ratelimit.RuleDecision;
 import dev.ratelimit.internal.engine.CallReservation;
 import dev.ratelimit.internal.engine.Verdict;
+import dev.ratelimit.internal.http.HealthProbes;
 import dev.ratelimit.internal.http.Routes;
 import dev.ratelimit.internal.rule.Addresses;
 import dev.ratelimit.internal.rule.Claim;
+import dev.ratelimit.internal.rule.Count;
 import dev.ratelimit.internal.rule.RuleSet;
 import dev.ratelimit.replay.log.Request;
 import java.util.ArrayList;
@@ -39,6 +41,7 @@ final class Replay {
   private final Sandbox sandbox;
   private final Addresses addresses;
   private final Routes routes;
+  private final HealthProbes probes;
   private final List<Routes.Match> everyRule;
   private final String contextPath;
   private final String servletPath;
@@ -55,6 +58,7 @@ final class Replay {
     firstMillis = first.millis();
     addresses = sandbox.addresses();
     routes = new Routes(rules);
+    probes = HealthProbes.of(file.environment());
     everyRule =
         rules.all().stream()
             .map(rule -> new Routes.Match(rule, rule.needsUser(), Map.of()))
@@ -106,8 +110,24 @@ final class Replay {
       return List.of();
     }
     String inServlet = below(servletPath, inContext);
-    return routes.match(
-        http.method(), PathContainer.parsePath(inServlet != null ? inServlet : inContext));
+    String path = inServlet != null ? inServlet : inContext;
+    boolean isProbe =
+        probes.contains(path)
+            && http.method().matches("GET|HEAD")
+            && http.query() == null
+            && http.user() == null;
+    List<Routes.Match> matches =
+        isProbe
+            ? routes.matchProbe(http.method(), path, probes)
+            : routes.match(http.method(), PathContainer.parsePath(path));
+    // A log names the user of HTTP Basic, and a line with none tried no password outside a form.
+    return matches.stream()
+        .filter(
+            match ->
+                match.rule().count() != Count.FAILED_LOGINS
+                    || match.submitsLogin()
+                    || http.user() != null)
+        .toList();
   }
 
   /** Null if the path is not under the prefix. */

@@ -338,6 +338,23 @@ class ReplayCommandTest {
   }
 
   @Test
+  void leavesOutWhatTheFilterLeavesOut() throws IOException {
+    Result result =
+        run(
+            rules(
+                "passwords: { paths: /**, limit: 9, window: 1m, count: failed-logins }",
+                "everything: { paths: /**, limit: 9, window: 1m }"),
+            log(
+                line(0, A, "-", "GET /actuator/health/liveness", 200),
+                line(1, A, "-", "GET /page", 200),
+                line(2, A, "ann", "GET /page", 401),
+                line(3, A, "-", "POST /login", 302)));
+
+    assertThat(result.row("everything").admitted()).isEqualTo(3);
+    assertThat(result.row("passwords").admitted()).isEqualTo(2);
+  }
+
+  @Test
   void appliesProfilesPlaceholdersAndOverrides() throws IOException {
     Path rules = rules("api: { limit: '${quota:1}', window: 1m }");
     file("application-prod.yml", "quota: 2", "ratelimit.enabled: false");

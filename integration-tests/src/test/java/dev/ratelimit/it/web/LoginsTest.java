@@ -26,18 +26,21 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Value;
+import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.event.EventListener;
 import org.springframework.http.ResponseEntity;
 import org.springframework.security.authentication.ProviderManager;
 import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
 import org.springframework.security.authentication.dao.DaoAuthenticationProvider;
+import org.springframework.security.authentication.event.AuthenticationSuccessEvent;
 import org.springframework.security.config.Customizer;
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
 import org.springframework.security.core.context.SecurityContextHolder;
 import org.springframework.security.core.userdetails.UserDetailsService;
 import org.springframework.security.crypto.password.PasswordEncoder;
 import org.springframework.security.web.SecurityFilterChain;
+import org.springframework.security.web.authentication.www.BasicAuthenticationFilter;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -131,6 +134,7 @@ class LoginsTest {
         HttpSecurity http,
         UserDetailsService users,
         PasswordEncoder passwords,
+        ApplicationEventPublisher events,
         @Value("${announced}") boolean announced)
         throws Exception {
       if (!announced) {
@@ -140,7 +144,23 @@ class LoginsTest {
       }
       return http.authorizeHttpRequests(
               requests ->
-                  requests.requestMatchers("/api/**").authenticated().anyRequest().permitAll())
+                  requests
+                      .requestMatchers("/admin")
+                      .hasRole("ADMIN")
+                      .requestMatchers("/api/**")
+                      .authenticated()
+                      .anyRequest()
+                      .permitAll())
+          .addFilterBefore(
+              (request, response, chain) -> {
+                if (((HttpServletRequest) request).getHeader("X-API-Key") != null) {
+                  var owner =
+                      UsernamePasswordAuthenticationToken.authenticated("mallory", null, List.of());
+                  events.publishEvent(new AuthenticationSuccessEvent(owner));
+                }
+                chain.doFilter(request, response);
+              },
+              BasicAuthenticationFilter.class)
           .httpBasic(Customizer.withDefaults())
           .formLogin(Customizer.withDefaults())
           .rememberMe(remember -> remember.alwaysRemember(true).userDetailsService(users))
@@ -262,10 +282,19 @@ class LoginsTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"EVERYWHERE", "EVERYWHERE_UNANNOUNCED"})
-  void norByHisSessionBesideABasicGuess(Variant variant) {
+  void norByHisSessionOrApiKeyBesideABasicGuess(Variant variant) {
     RunningApp app = app(variant);
     String session = cookieOf(app, "mallory", "session")[1];
-    assertThat(app.statuses(7, "/api/a", "Cookie", session, AUTHORIZATION, basic("ann", "guess")))
+    assertThat(
+            app.statuses(
+                7,
+                "/api/a",
+                "Cookie",
+                session,
+                "X-API-Key",
+                "valid",
+                AUTHORIZATION,
+                basic("ann", "guess")))
         .containsExactly(401, 401, 401, 401, 401, 429, 429);
   }
 
@@ -302,6 +331,11 @@ class LoginsTest {
     assertThat(app.statuses(10, "/missing", MALLORYS_BASIC)).containsOnly(404);
     assertThat(servedInTurn(10, () -> post(app, "/api/orders", "a=1", MALLORYS_BASIC)))
         .isEqualTo(10);
+  }
+
+  @Test
+  void evenWhereTheUserMayNotGo() {
+    assertThat(app(Variant.EVERYWHERE).statuses(10, "/admin", MALLORYS_BASIC)).containsOnly(403);
   }
 
   @Test

@@ -44,7 +44,7 @@ public record HealthProbes(Set<String> paths, String actuatorHealth) {
     return "/" + String.join("/", StringUtils.tokenizeToStringArray(path, "/"));
   }
 
-  boolean contains(String path) {
+  public boolean contains(String path) {
     int end = actuatorHealth.length();
     return paths.contains(path)
         || (path.startsWith(actuatorHealth)

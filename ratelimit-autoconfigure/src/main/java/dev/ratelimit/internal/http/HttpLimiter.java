@@ -8,6 +8,7 @@ import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.internal.rule.Rule;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -81,12 +82,16 @@ public final class HttpLimiter implements SmartInitializingSingleton {
     return options.secured();
   }
 
-  /** A browser's preflight has no credentials. One that has could guess passwords for free. */
+  /**
+   * A browser's preflight has no credentials and no body, with which to guess passwords for free.
+   */
   public boolean isFreePreflight(String method, Function<String, @Nullable String> header) {
     return method.equals("OPTIONS")
         && header.apply(HttpHeaders.ORIGIN) != null
         && header.apply(HttpHeaders.ACCESS_CONTROL_REQUEST_METHOD) != null
-        && !hasCredentials(header);
+        && !hasCredentials(header)
+        && header.apply(HttpHeaders.TRANSFER_ENCODING) == null
+        && "0".equals(Objects.requireNonNullElse(header.apply(HttpHeaders.CONTENT_LENGTH), "0"));
   }
 
   boolean hasCredentials(Function<String, @Nullable String> header) {

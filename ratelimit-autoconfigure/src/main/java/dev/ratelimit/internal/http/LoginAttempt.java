@@ -17,7 +17,9 @@ final class LoginAttempt {
   /** Whether the header is the only place where a guess can be. */
   private final boolean headerOnly;
 
+  /** Security has accepted something, though perhaps not what is tried. */
   private boolean authenticatedOnTheWay;
+
   private boolean inApplication;
   private @Nullable String userAtEntry;
 
@@ -31,8 +33,7 @@ final class LoginAttempt {
     if (how == Authenticated.BY_EARLIER_LOGIN) {
       return;
     }
-    if (headerOnly
-        || inApplication
+    if (inApplication
         || how == Authenticated.BY_LOGIN_FILTER
         || (how == Authenticated.BY_PASSWORD && !hasPasswordHeader)) {
       succeeded();
@@ -49,7 +50,8 @@ final class LoginAttempt {
     userAtEntry = request.user();
     if (headerOnly
         && userAtEntry != null
-        && (request.header(HttpHeaders.COOKIE) == null
+        && (authenticatedOnTheWay
+            || request.header(HttpHeaders.COOKIE) == null
             || LoginRequests.names(request.header(HttpHeaders.AUTHORIZATION), userAtEntry))) {
       succeeded();
     }
@@ -62,9 +64,11 @@ final class LoginAttempt {
     }
   }
 
-  /** A filter that authenticates a request and answers it, as a token endpoint does, is a login. */
+  /**
+   * A filter may authenticate and then answer itself: with a token, or with 403 for want of a role.
+   */
   void ended(int status) {
-    if (authenticatedOnTheWay && !inApplication && status < 300) {
+    if (authenticatedOnTheWay && !inApplication && (headerOnly ? status != 401 : status < 300)) {
       succeeded();
     }
   }

@@ -137,10 +137,6 @@ public final class Routes {
         "Spring path patterns, such as /login, /api/** or /orders/{id}");
   }
 
-  boolean isEmpty() {
-    return root.routes.isEmpty() && root.children.isEmpty();
-  }
-
   /** Whether a path has one reading: no escape, parameter, backslash, dot segment or "//". */
   public static boolean isPlain(String path) {
     char previous = 0;
@@ -197,7 +193,7 @@ public final class Routes {
   }
 
   /** The rules for a health probe: those whose pattern spells out a probe's path. */
-  List<Match> matchProbe(String method, String path, HealthProbes probes) {
+  public List<Match> matchProbe(String method, String path, HealthProbes probes) {
     return match(
         method,
         PathContainer.parsePath(path),
