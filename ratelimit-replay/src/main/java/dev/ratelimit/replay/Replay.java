@@ -120,13 +120,14 @@ final class Replay {
         isProbe
             ? routes.matchProbe(http.method(), path, probes)
             : routes.match(http.method(), PathContainer.parsePath(path));
-    // A log names the user of HTTP Basic, and a line with none tried no password outside a form.
+    // Outside a form, only a line with a user or a 401 may have carried a password.
     return matches.stream()
         .filter(
             match ->
                 match.rule().count() != Count.FAILED_LOGINS
                     || match.submitsLogin()
-                    || http.user() != null)
+                    || http.user() != null
+                    || http.status() == 401)
         .toList();
   }
 

@@ -147,11 +147,11 @@ public final class CallReservation implements Reservation {
     return added;
   }
 
-  /** Takes over what {@link Engine#admitAtOnce} has charged. */
-  public synchronized void adopt(Claim claim, Decision admitted) {
+  /** Takes over what an {@link InstantAdmission} has charged. */
+  synchronized void adopt(Claim claim, Decision admitted) {
     paid.add(claim);
     held.add(new HeldCharge(claim, claim.rule().store(), admitted.receipt()));
-    decision = admitted;
+    decision = admitted.remaining() < decision.remaining() ? admitted : decision;
   }
 
   /** Notes a step's verdict, which came {@code atOnce} if no store had to be asked for it. */

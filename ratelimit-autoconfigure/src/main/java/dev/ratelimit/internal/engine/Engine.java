@@ -89,29 +89,6 @@ public final class Engine implements AutoCloseable {
     return decision;
   }
 
-  /**
-   * A shortcut for a request's lone claim in memory, with nothing to wait for or to settle: its
-   * admission, which a later reservation can {@link CallReservation#adopt adopt}. Otherwise null,
-   * and nothing is charged.
-   */
-  public @Nullable Decision admitAtOnce(Claim claim) {
-    Rule rule = claim.rule();
-    Charge charge = claim.charge();
-    if (charge == null
-        || !rule.placement().local()
-        || !rule.onlyCounts()
-        || claim.maxWaitMillis() > 0
-        || barredMillis(claim) > 0) {
-      return null;
-    }
-    Decision decision = StoreCalls.atOnce(rule.store(), charge);
-    if (decision == null || !decision.allowed()) {
-      return null;
-    }
-    reporter.decided(claim, decision);
-    return decision;
-  }
-
   /** What each claim would be told by itself, a shadow rule's included. Charges nothing. */
   public CompletableFuture<Decision> peek(Claim claim) {
     return peeked(claim).thenApply(Answer::decided);

@@ -77,7 +77,7 @@ final class Group {
     return null;
   }
 
-  private static boolean allAllowed(List<Decision> decisions) {
+  static boolean allAllowed(List<Decision> decisions) {
     for (Decision decision : decisions) {
       if (!decision.allowed()) {
         return false;

@@ -1,11 +1,11 @@
 package dev.ratelimit.internal.http;
 
-import dev.ratelimit.Decision;
 import dev.ratelimit.RuleDecision;
 import dev.ratelimit.internal.ThrottledLog;
 import dev.ratelimit.internal.engine.Admission;
 import dev.ratelimit.internal.engine.CallReservation;
 import dev.ratelimit.internal.engine.InboundRequest;
+import dev.ratelimit.internal.engine.InstantAdmission;
 import dev.ratelimit.internal.rule.Claim;
 import dev.ratelimit.internal.rule.Count;
 import dev.ratelimit.internal.rule.LiveRules;
@@ -44,8 +44,7 @@ public abstract class LimitedRequest implements InboundRequest, ClientAddresses.
   private List<Routes.Match> matches = List.of();
   private List<RuleDecision> shown = List.of();
   private @Nullable CallReservation reservation;
-  private @Nullable Claim loneClaim;
-  private Decision loneAdmission = Decision.UNLIMITED;
+  private @Nullable InstantAdmission instant;
   private @Nullable LoginAttempt login;
   private @Nullable Map<String, String> patternVariables;
   private @Nullable String client;
@@ -146,20 +145,14 @@ public abstract class LimitedRequest implements InboundRequest, ClientAddresses.
     return (due.isEmpty() && !awaitsEnd()) || admitsAtOnce(due) ? null : reservation().charge(due);
   }
 
-  /** Most requests have one plain rule, and need no reservation unless a later step asks for it. */
   private boolean admitsAtOnce(List<Claim> due) {
-    Decision admitted =
-        due.size() == 1 && reservation == null && loneClaim == null
-            ? limiter.engine.admitAtOnce(due.get(0))
-            : null;
+    InstantAdmission admitted =
+        reservation == null ? InstantAdmission.tryFor(limiter.engine, due, instant) : null;
     if (admitted == null) {
       return false;
     }
-    loneClaim = due.get(0);
-    loneAdmission = admitted;
-    show(
-        List.of(
-            new RuleDecision(loneClaim.rule().name(), loneClaim.rule().windowMillis(), admitted)));
+    instant = admitted;
+    show(admitted.standings());
     return true;
   }
 
@@ -304,13 +297,17 @@ public abstract class LimitedRequest implements InboundRequest, ClientAddresses.
     if (standings.isEmpty()) {
       return;
     }
-    if (shown.isEmpty() && standings.size() == 1) {
-      shown = standings;
-    } else {
-      List<RuleDecision> all = new ArrayList<>(shown);
-      standings.forEach(standing -> QuotaHeaders.keepTighter(all, standing));
-      shown = all;
+    List<RuleDecision> all = standings;
+    if (!shown.isEmpty() || standings.size() > 1) {
+      all = new ArrayList<>(shown.size() + standings.size());
+      for (int i = 0; i < shown.size(); i++) {
+        all.add(shown.get(i));
+      }
+      for (int i = 0; i < standings.size(); i++) {
+        QuotaHeaders.keepTighter(all, standings.get(i));
+      }
     }
+    shown = all;
     quotasChanged();
   }
 
@@ -339,8 +336,8 @@ public abstract class LimitedRequest implements InboundRequest, ClientAddresses.
   public final synchronized CallReservation reservation() {
     if (reservation == null) {
       reservation = limiter.engine.open(true);
-      if (loneClaim != null) {
-        reservation.adopt(loneClaim, loneAdmission);
+      if (instant != null) {
+        instant.handTo(reservation);
       }
     }
     return reservation;
