@@ -46,6 +46,7 @@ class App {
       settings.put(prefix + "paths", paths);
       rule(workload).forEach((name, value) -> settings.put(prefix + name, value));
     }
+    Metering.addSettings(workload, settings);
     return new SpringApplicationBuilder(App.class)
         .sources(beans)
         .initializers(

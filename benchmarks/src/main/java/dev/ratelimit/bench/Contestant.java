@@ -21,7 +21,7 @@ interface Contestant extends AutoCloseable {
   @Override
   default void close() {}
 
-  static Contestant of(Workload workload) {
+  static Contestant of(Workload workload) throws Exception {
     return workload.get("who", "ours").equals("ours") ? new Ours(workload) : Peers.of(workload);
   }
 }

@@ -93,10 +93,13 @@ final class JmhRunner {
         RedisProcess redis = RedisProcess.start();
         DatabaseProcess database = given.onSql() ? DatabaseProcess.start(given.database()) : null;
         DelayingProxy far =
-            database != null && given.number("delay", 0) > 0
-                ? new DelayingProxy(database.port(), Duration.ofMillis(given.number("delay", 0)))
+            given.number("delay", 0) > 0
+                ? new DelayingProxy(
+                    database != null ? database.port() : redis.port(),
+                    Duration.ofMillis(given.number("delay", 0)))
                 : null) {
-      var workload = new Workload("turns=" + turns.port() + " port=" + redis.port());
+      int redisPort = far != null && database == null ? far.port() : redis.port();
+      var workload = new Workload("turns=" + turns.port() + " port=" + redisPort);
       if (database != null) {
         workload =
             workload.with(

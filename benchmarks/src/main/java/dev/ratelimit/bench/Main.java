@@ -28,6 +28,7 @@ public final class Main {
       new Footprint(redis, wanted).run();
       new OverHttp(redis, wanted).run();
       new Survey(redis, wanted).run();
+      new MeteredSurvey(wanted).run();
     }
   }
 }

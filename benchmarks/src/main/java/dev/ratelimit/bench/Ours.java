@@ -3,6 +3,7 @@ package dev.ratelimit.bench;
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.Reservation;
 import jakarta.servlet.Filter;
 import java.util.ArrayDeque;
 import java.util.Arrays;
@@ -28,6 +29,11 @@ final class Ours implements Contestant {
     boolean byExpression(String tenant) {
       return !tenant.isEmpty();
     }
+
+    @RateLimited(value = App.RULE, key = "#tenant", actualCost = "#result")
+    long settling(String tenant) {
+      return tenant.isEmpty() ? 0 : Metering.ACTUAL;
+    }
   }
 
   private final Workload workload;
@@ -35,11 +41,12 @@ final class Ours implements Contestant {
   private final ConfigurableApplicationContext context;
   private final RateLimiter limiter;
 
-  Ours(Workload workload) {
+  Ours(Workload workload) throws Exception {
     this.workload = workload;
     via = workload.get("via", "api");
     context = App.start(workload, via.equals("filter") || via.equals("annotation"), Service.class);
     limiter = context.getBean(RateLimiter.class);
+    Metering.addOverrides(workload, limiter);
   }
 
   @Override
@@ -51,9 +58,10 @@ final class Ours implements Contestant {
   public Contestant forOneThread() {
     Service service = context.getBean(Service.class);
     return switch (via) {
-      case "api" -> this;
+      case "api" -> Metering.reserves(workload) ? this::reserves : this;
       case "async" -> pipelined();
-      case "expression" -> service::byExpression;
+      case "expression" ->
+          workload.has("settle") ? key -> service.settling(key) > 0 : service::byExpression;
       case "annotation" -> new ReusedExchange(workload).around(service::byRequest);
       case "filter" ->
           new ReusedExchange(workload)
@@ -71,6 +79,13 @@ final class Ours implements Contestant {
           .map(key -> limiter.tryAcquireAsync(App.RULE, key))
           .toList()
           .forEach(CompletableFuture::join);
+    }
+  }
+
+  private boolean reserves(String key) {
+    try (Reservation reservation = limiter.reserve(App.RULE, key)) {
+      reservation.settle(Metering.ACTUAL);
+      return reservation.allowed();
     }
   }
 
