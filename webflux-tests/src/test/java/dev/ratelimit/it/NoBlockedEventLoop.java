@@ -17,6 +17,9 @@ public final class NoBlockedEventLoop implements AfterEachCallback {
     BlockHound.builder()
         .loadIntegrations()
         .allowBlockingCallsInside("ch.qos.logback.classic.Logger", "callAppenders")
+        // The lock on the JDK's timer queue, which Reactor itself allows for adding a timer.
+        .allowBlockingCallsInside(
+            "java.util.concurrent.ScheduledThreadPoolExecutor$DelayedWorkQueue", "remove")
         .blockingMethodCallback(method -> note(new Throwable(method.toString())))
         .install();
   }

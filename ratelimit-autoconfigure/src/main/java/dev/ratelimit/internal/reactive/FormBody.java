@@ -4,16 +4,22 @@ import dev.ratelimit.internal.http.FormFields;
 import java.io.ByteArrayOutputStream;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
+import org.springframework.core.ResolvableType;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.core.io.buffer.DefaultDataBufferFactory;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
+import org.springframework.http.codec.multipart.FormPartEvent;
+import org.springframework.http.codec.multipart.PartEvent;
+import org.springframework.http.codec.multipart.PartEventHttpMessageReader;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
 import org.springframework.util.CollectionUtils;
@@ -25,8 +31,9 @@ import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 
 /**
- * A URL-encoded body that can be searched without being used up. Only if a rule asks is its start
- * read, up to a limit; the application then gets those bytes again, and the rest as they come.
+ * A form's body, URL-encoded or multipart, that can be searched without being used up. Only if a
+ * rule asks is its start read, up to a limit; the application then gets those bytes again, and the
+ * rest as they come.
  */
 final class FormBody extends BaseSubscriber<DataBuffer> {
   /** As much as Tomcat parses, so that a gateway sees what its upstream will. */
@@ -55,8 +62,15 @@ final class FormBody extends BaseSubscriber<DataBuffer> {
   static @Nullable FormBody of(ServerHttpRequest request) {
     String type = request.getHeaders().getFirst(HttpHeaders.CONTENT_TYPE);
     return StringUtils.startsWithIgnoreCase(type, MediaType.APPLICATION_FORM_URLENCODED_VALUE)
+            || isMultipart(request)
         ? new FormBody(request)
         : null;
+  }
+
+  private static boolean isMultipart(ServerHttpRequest request) {
+    return StringUtils.startsWithIgnoreCase(
+        request.getHeaders().getFirst(HttpHeaders.CONTENT_TYPE),
+        MediaType.MULTIPART_FORM_DATA_VALUE);
   }
 
   /** The request for the application. */
@@ -97,22 +111,46 @@ final class FormBody extends BaseSubscriber<DataBuffer> {
               if (first == Reader.NOBODY) {
                 original.getBody().subscribe(this);
               }
-              return startRead.asMono().then(Mono.fromSupplier(this::parsed));
+              return startRead
+                  .asMono()
+                  .then(
+                      isMultipart(original)
+                          ? Mono.defer(this::textParts)
+                          : Mono.fromSupplier(this::fields));
             })
         .onErrorComplete();
   }
 
-  /** Whether there is more than was searched. */
+  /** Whether a URL-encoded form has more than was searched. An upload usually has. */
   boolean wasSearchedInPart() {
     return searchedInPart;
   }
 
-  private Function<String, @Nullable String> parsed() {
+  private Function<String, @Nullable String> fields() {
     Charset charset = charset();
     String text = start.toString(charset);
     searchedInPart = cutOff || StringUtils.countOccurrencesOf(text, "&") >= FormFields.MAX_FIELDS;
     String wholeFields = cutOff ? text.substring(0, text.lastIndexOf('&') + 1) : text;
     return CollectionUtils.toMultiValueMap(FormFields.parse(wholeFields, charset))::getFirst;
+  }
+
+  /** The fields before the place where the upload was cut off, at which the reader fails. */
+  private Mono<Function<String, @Nullable String>> textParts() {
+    var read =
+        new ServerHttpRequestDecorator(original) {
+          @Override
+          public Flux<DataBuffer> getBody() {
+            return Flux.just(DefaultDataBufferFactory.sharedInstance.wrap(start.toByteArray()));
+          }
+        };
+    return new PartEventHttpMessageReader()
+        .read(ResolvableType.forClass(PartEvent.class), read, Map.of())
+        .onErrorComplete()
+        .ofType(FormPartEvent.class)
+        .collect(
+            HashMap<String, String>::new,
+            (fields, field) -> fields.putIfAbsent(field.name(), field.value()))
+        .map(fields -> fields::get);
   }
 
   private Charset charset() {

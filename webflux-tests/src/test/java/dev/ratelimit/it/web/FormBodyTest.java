@@ -9,9 +9,13 @@ import java.net.http.HttpResponse;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.core.io.buffer.DataBufferUtils;
+import org.springframework.http.codec.multipart.FilePart;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestPart;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
@@ -26,7 +30,7 @@ class FormBodyTest {
   static final Apps<String> apps = new Apps<>(rules -> Site.open(rules, Handlers.class));
 
   private final RunningApp app =
-      apps.afresh(rule("user", "paths=/raw,/parsed key=param:user limit=1"));
+      apps.afresh(rule("user", "paths=/raw,/parsed,/upload key=param:user limit=1"));
 
   @RestController
   static class Handlers {
@@ -38,6 +42,18 @@ class FormBodyTest {
                 String text = buffer.toString(UTF_8);
                 DataBufferUtils.release(buffer);
                 return text;
+              });
+    }
+
+    @PostMapping("/upload")
+    Mono<Integer> upload(@RequestPart FilePart file) {
+      return file.content()
+          .reduce(
+              0,
+              (sum, buffer) -> {
+                int bytes = buffer.readableByteCount();
+                DataBufferUtils.release(buffer);
+                return sum + bytes;
               });
     }
 
@@ -71,6 +87,25 @@ class FormBodyTest {
     assertThat(post("/raw?user=bob", LARGE).body().equals(LARGE)).isTrue();
     assertThat(Site.remaining(app, "user", "ann")).isZero();
     assertThat(Site.remaining(app, "user", "bob")).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {10, 3 << 20})
+  void aFieldOfAnUploadGivesTheKeyAndTheFileArrivesWhole(int bytes) {
+    String part = "--edge\r\nContent-Disposition: form-data; name=";
+    String upload =
+        part
+            + "\"user\"\r\n\r\nann\r\n"
+            + part
+            + "\"file\"; filename=\"a\"\r\n\r\n"
+            + "x".repeat(bytes)
+            + "\r\n--edge--\r\n";
+    String[] type = {"Content-Type", "multipart/form-data; boundary=edge"};
+    assertThat(app.send("POST", "/upload", upload, type).body()).isEqualTo("" + bytes);
+    assertThat(Site.remaining(app, "user", "ann")).isZero();
+    assertThat(app.send("POST", "/upload", upload.replace("user", "other"), type).body())
+        .isEqualTo("" + bytes);
+    assertThat(Site.remaining(app, "user", "ip:127.0.0.1")).isZero();
   }
 
   @Test

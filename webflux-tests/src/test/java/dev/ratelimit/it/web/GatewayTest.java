@@ -31,6 +31,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.SpringBootVersion;
 import org.springframework.context.annotation.Bean;
 
 /** Two instances of Spring Cloud Gateway's WebFlux server on one Redis, before a real upstream. */
@@ -82,9 +83,6 @@ class GatewayTest {
         GATEWAY.globalcors.cors-configurations.[/**].allowed-origins=%s
         GATEWAY.globalcors.cors-configurations.[/**].allowed-methods=GET
         spring.cloud.compatibility-verifier.enabled=false
-        server.forward-headers-strategy=framework
-        server.request.header.forwarded.strategy=framework
-        server.request.header.forwarded.use-prefix=true
         ratelimit.store=redis
         ratelimit.redis.timeout=30s
         ratelimit.redis.key-prefix=%s
@@ -92,6 +90,9 @@ class GatewayTest {
         """
                 .formatted(upstream.getAddress().getPort(), ORIGIN, UUID.randomUUID())
                 .replace("GATEWAY", "spring.cloud.gateway.server.webflux")
+            + (SpringBootVersion.getVersion().startsWith("3")
+                ? "server.forward-headers-strategy=framework\n"
+                : "server.request.header.forwarded.strategy=framework\nserver.request.header.forwarded.use-prefix=true\n")
             + rule("orders", "paths=/shop/orders key=client-id limit=2")
             + rule("crowd", "paths=/shop/crowd limit=50")
             + rule("login", "paths=/shop/login key=param:user count=failures limit=1")
