@@ -30,7 +30,9 @@ class FormBodyTest {
   static final Apps<String> apps = new Apps<>(rules -> Site.open(rules, Handlers.class));
 
   private final RunningApp app =
-      apps.afresh(rule("user", "paths=/raw,/parsed,/upload key=param:user limit=1"));
+      apps.afresh(
+          rule("user", "paths=/raw,/parsed,/upload key=param:user limit=1")
+              + "spring.webflux.multipart.max-disk-usage-per-part=9MB");
 
   @RestController
   static class Handlers {
