@@ -72,7 +72,7 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-mustache</artifactId>
+      <artifactId>spring-boot-starter-thymeleaf</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -2,6 +2,7 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.ReactiveRefusalWriter;
 import dev.ratelimit.internal.http.HttpLimiter;
+import dev.ratelimit.internal.http.OwnErrorPages;
 import dev.ratelimit.internal.reactive.AfterSecurityWebFilter;
 import dev.ratelimit.internal.reactive.AuthenticationManagerObserver;
 import dev.ratelimit.internal.reactive.BeforeSecurityWebFilter;
@@ -24,6 +25,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.reactive.result.view.ViewResolver;
 import org.springframework.web.server.WebFilter;
 
 /** The filters of WebFlux and the reactive gateway, and the answers to refused requests. */
@@ -48,9 +50,13 @@ final class WebFluxConfiguration {
 
   @Bean
   RefusalResponses rateLimitRefusals(
-      HttpLimiter limiter, ObjectProvider<ReactiveRefusalWriter> writers) {
+      HttpLimiter limiter,
+      ObjectProvider<ReactiveRefusalWriter> writers,
+      ObjectProvider<ViewResolver> views,
+      ApplicationContext context) {
+    var builtIn = new DefaultRefusalWriter(new OwnErrorPages(context), views);
     SingletonSupplier<ReactiveRefusalWriter> writer =
-        SingletonSupplier.of(() -> writers.getIfAvailable(DefaultRefusalWriter::new));
+        SingletonSupplier.of(() -> writers.getIfAvailable(() -> builtIn));
     return new RefusalResponses(limiter, writer::obtain);
   }
 

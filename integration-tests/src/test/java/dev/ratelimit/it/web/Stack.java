@@ -13,16 +13,26 @@ import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.boot.web.servlet.ServletRegistrationBean;
+import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.annotation.Bean;
 import org.springframework.security.authentication.AuthenticationManager;
+import org.springframework.security.authentication.ProviderManager;
 import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
+import org.springframework.security.authentication.dao.DaoAuthenticationProvider;
+import org.springframework.security.authentication.event.AuthenticationSuccessEvent;
 import org.springframework.security.config.Customizer;
 import org.springframework.security.config.annotation.authentication.configuration.AuthenticationConfiguration;
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
+import org.springframework.security.core.context.SecurityContextHolder;
+import org.springframework.security.core.userdetails.UserDetailsService;
+import org.springframework.security.crypto.password.PasswordEncoder;
 import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.security.web.authentication.www.BasicAuthenticationFilter;
 import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.cors.UrlBasedCorsConfigurationSource;
 import org.springframework.web.filter.CorsFilter;
@@ -207,6 +217,79 @@ class Stack {
         }
         chain.doFilter(request, response);
       };
+    }
+  }
+
+  static class Caching {
+
+    @Bean
+    FilterRegistrationBean<Filter> caching() {
+      var registration =
+          new FilterRegistrationBean<Filter>(
+              (request, response, chain) -> {
+                ((HttpServletResponse) response).setHeader("Cache-Control", "public, max-age=300");
+                ((HttpServletResponse) response).setHeader("CDN-Cache-Control", "max-age=300");
+                chain.doFilter(request, response);
+              });
+      registration.setOrder(-1000);
+      return registration;
+    }
+  }
+
+  @RestController
+  static class SignIn {
+
+    @Bean
+    SecurityFilterChain chain(
+        HttpSecurity http,
+        UserDetailsService users,
+        PasswordEncoder passwords,
+        ApplicationEventPublisher events,
+        @Value("${announced}") boolean announced)
+        throws Exception {
+      if (!announced) {
+        var provider = new DaoAuthenticationProvider(users);
+        provider.setPasswordEncoder(passwords);
+        http.authenticationManager(new ProviderManager(provider));
+      }
+      return http.authorizeHttpRequests(
+              requests ->
+                  requests
+                      .requestMatchers("/admin")
+                      .hasRole("ADMIN")
+                      .requestMatchers("/api/**")
+                      .authenticated()
+                      .anyRequest()
+                      .permitAll())
+          .addFilterBefore(
+              (request, response, chain) -> {
+                if (((HttpServletRequest) request).getHeader("X-API-Key") != null) {
+                  var owner =
+                      UsernamePasswordAuthenticationToken.authenticated("mallory", null, List.of());
+                  events.publishEvent(new AuthenticationSuccessEvent(owner));
+                }
+                chain.doFilter(request, response);
+              },
+              BasicAuthenticationFilter.class)
+          .httpBasic(Customizer.withDefaults())
+          .formLogin(Customizer.withDefaults())
+          .rememberMe(remember -> remember.alwaysRemember(true).userDetailsService(users))
+          .csrf(csrf -> csrf.disable())
+          .build();
+    }
+
+    @PostMapping("/own/container")
+    void throughTheRequest(HttpServletRequest request) throws ServletException {
+      request.login("ann", request.getParameter("password"));
+    }
+
+    @PostMapping("/own/context")
+    void throughTheContext(HttpServletRequest request) {
+      if (request.getParameter("password").equals("secret")) {
+        SecurityContextHolder.getContext()
+            .setAuthentication(
+                UsernamePasswordAuthenticationToken.authenticated("ann", null, List.of()));
+      }
     }
   }
 }

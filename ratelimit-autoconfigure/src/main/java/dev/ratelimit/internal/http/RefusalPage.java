@@ -19,7 +19,7 @@ import org.springframework.web.util.HtmlUtils;
 /** A refusal's body for a person in a browser. */
 public final class RefusalPage {
 
-  static final String CONTENT_TYPE = "text/html;charset=UTF-8";
+  public static final String CONTENT_TYPE = "text/html;charset=UTF-8";
 
   private static final String PAGE =
       """

@@ -60,8 +60,8 @@ final class CorsProbe {
 
   private static void copy(HttpHeaders answer, HttpHeaders real) {
     for (String name : Refusals.CORS_PERMISSION) {
-      answer.getOrEmpty(name).stream()
-          .filter(value -> !real.getOrEmpty(name).contains(value))
+      Headers.all(answer, name).stream()
+          .filter(value -> !Headers.all(real, name).contains(value))
           .forEach(value -> real.add(name, value));
     }
   }
@@ -117,7 +117,7 @@ final class CorsProbe {
     BareRequest(ServerHttpRequest refused) {
       super(refused);
       for (String name : List.of(HttpHeaders.ORIGIN, HttpHeaders.HOST)) {
-        refused.getHeaders().getOrEmpty(name).forEach(value -> headers.add(name, value));
+        Headers.all(refused.getHeaders(), name).forEach(value -> headers.add(name, value));
       }
       headers.setAccessControlRequestMethod(refused.getMethod());
     }
@@ -167,7 +167,8 @@ final class CorsProbe {
 
     @Override
     protected Mono<Void> writeWithInternal(Publisher<? extends DataBuffer> body) {
-      return Flux.from(body).doOnNext(DataBufferUtils::release).then();
+      // A method reference would name a class that Spring 6 lacks.
+      return Flux.from(body).doOnNext(buffer -> DataBufferUtils.release(buffer)).then();
     }
 
     @Override

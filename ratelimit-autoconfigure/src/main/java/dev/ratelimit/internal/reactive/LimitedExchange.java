@@ -6,6 +6,7 @@ import dev.ratelimit.internal.http.CallerQuotas;
 import dev.ratelimit.internal.http.ForwardedHeader;
 import dev.ratelimit.internal.http.LimitedRequest;
 import dev.ratelimit.internal.http.Routes;
+import dev.ratelimit.internal.http.SecurityUsers;
 import dev.ratelimit.internal.rule.KeySource;
 import dev.ratelimit.internal.rule.Rule;
 import java.lang.reflect.Method;
@@ -65,8 +66,6 @@ final class LimitedExchange extends LimitedRequest {
     this.form = form;
     forwardedFor = joined(ForwardedHeader.X_FORWARDED_FOR.headerName());
     forwarded = joined(ForwardedHeader.FORWARDED.headerName());
-    // At once, since the client may hang up on one thread while another is about to charge.
-    reservation();
   }
 
   static @Nullable LimitedExchange of(ServerWebExchange exchange) {
@@ -88,8 +87,10 @@ final class LimitedExchange extends LimitedRequest {
       form.dispose();
     }
     if (!awaitsEnd()) {
-      // Ends any wait for permits, and gives back a charge that is still on its way.
-      reservation().close();
+      if (signal != SignalType.ON_COMPLETE) {
+        // Ends any wait, and gives back a charge that is on its way, on whichever thread.
+        reservation().close();
+      }
       return;
     }
     if (signal == SignalType.CANCEL && !response.isCommitted()) {
@@ -257,7 +258,7 @@ final class LimitedExchange extends LimitedRequest {
         () -> {
           HttpHeaders headers = response.getHeaders();
           String name = HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS;
-          String missing = limiter.headers().missingFrom(headers.getOrEmpty(name));
+          String missing = limiter.headers().missingFrom(Headers.all(headers, name));
           if (missing != null && headers.getAccessControlAllowOrigin() != null) {
             headers.add(name, missing);
           }
@@ -290,7 +291,7 @@ final class LimitedExchange extends LimitedRequest {
 
   private @Nullable String joined(String header) {
     HttpHeaders headers = arrived.getHeaders();
-    return headers.getFirst(header) == null ? null : String.join(",", headers.getOrEmpty(header));
+    return headers.getFirst(header) == null ? null : String.join(",", Headers.all(headers, header));
   }
 
   @Nullable Principal principal() {

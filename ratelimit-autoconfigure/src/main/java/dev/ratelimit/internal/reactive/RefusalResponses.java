@@ -5,7 +5,6 @@ import dev.ratelimit.Refusal;
 import dev.ratelimit.internal.http.Body;
 import dev.ratelimit.internal.http.HttpLimiter;
 import dev.ratelimit.internal.http.Refusals;
-import java.util.List;
 import java.util.function.Supplier;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.reactive.ServerHttpResponse;
@@ -31,11 +30,8 @@ public final class RefusalResponses {
   void startOver(LimitedExchange limited, Refusal refusal) {
     ServerHttpResponse response = limited.exchange().getResponse();
     HttpHeaders headers = response.getHeaders();
-    for (String name : List.copyOf(headers.toSingleValueMap().keySet())) {
-      if (Refusals.drops(name) || limiter.headers().isQuotaHeader(name)) {
-        headers.remove(name);
-      }
-    }
+    Headers.removeIf(
+        headers, name -> Refusals.drops(name) || limiter.headers().isQuotaHeader(name));
     response.setRawStatusCode(Refusals.status(refusal));
     limiter.writeHeaders(refusal, limited, headers::set);
     limited.exposeHeaders();

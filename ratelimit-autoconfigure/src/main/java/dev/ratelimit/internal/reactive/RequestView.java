@@ -80,7 +80,7 @@ public final class RequestView {
   }
 
   public Enumeration<String> getHeaders(String name) {
-    return Collections.enumeration(request.getHeaders().getOrEmpty(name));
+    return Collections.enumeration(Headers.all(request.getHeaders(), name));
   }
 
   public int getIntHeader(String name) {

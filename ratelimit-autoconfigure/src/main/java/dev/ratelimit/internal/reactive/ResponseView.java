@@ -25,7 +25,7 @@ public final class ResponseView {
   }
 
   public List<String> getHeaders(String name) {
-    return response.getHeaders().getOrEmpty(name);
+    return Headers.all(response.getHeaders(), name);
   }
 
   public boolean containsHeader(String name) {

@@ -1,11 +1,10 @@
 package dev.ratelimit.internal.servlet;
 
+import dev.ratelimit.internal.http.SecurityUsers;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
 import java.security.Principal;
-import org.springframework.security.authentication.AnonymousAuthenticationToken;
 import org.springframework.security.core.Authentication;
-import org.springframework.security.core.authority.AuthorityUtils;
 import org.springframework.security.core.context.SecurityContextHolder;
 
 /** A request from before Spring Security, with the user that Security has found since. */
@@ -24,7 +23,7 @@ final class AuthenticatedRequest extends HttpServletRequestWrapper {
       return request;
     }
     Authentication user = SecurityContextHolder.getContext().getAuthentication();
-    return user == null || !user.isAuthenticated() || user instanceof AnonymousAuthenticationToken
+    return user == null || !SecurityUsers.isKnown(user)
         ? request
         : new AuthenticatedRequest(request, user);
   }
@@ -41,7 +40,6 @@ final class AuthenticatedRequest extends HttpServletRequestWrapper {
 
   @Override
   public boolean isUserInRole(String role) {
-    return AuthorityUtils.authorityListToSet(user.getAuthorities())
-        .contains(role.startsWith("ROLE_") ? role : "ROLE_" + role);
+    return SecurityUsers.hasRole(user, role);
   }
 }

@@ -38,7 +38,7 @@ class OwnLoginsTest {
 
   @RegisterExtension
   static final Apps<String> apps =
-      new Apps<>(rules -> Site.secured(rules, Accounts.class, Stack.Users.class, Logins.class));
+      new Apps<>(rules -> Site.secured(rules, Accounts.class, Logins.class));
 
   private final RunningApp app =
       apps.afresh(

@@ -7,8 +7,9 @@ import dev.ratelimit.ReactiveKeyResolver;
 import dev.ratelimit.ReactiveRefusalWriter;
 import java.time.Duration;
 import java.util.List;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.annotation.Bean;
-import org.springframework.context.annotation.Import;
+import org.springframework.core.annotation.Order;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.MediaType;
 import org.springframework.http.client.ReactorResourceFactory;
@@ -35,6 +36,7 @@ import org.springframework.web.reactive.function.server.RouterFunctions;
 import org.springframework.web.reactive.function.server.ServerResponse;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
+import org.springframework.web.server.WebFilterChain;
 import reactor.core.publisher.Mono;
 
 /** What the cases for both stacks need in WebFlux's types. Its twin is in integration-tests. */
@@ -52,6 +54,12 @@ class Stack {
     resources.setUseGlobalResources(false);
     resources.setShutdownQuietPeriod(Duration.ZERO);
     return resources;
+  }
+
+  /** Gives Security the {@link Accounts}, where there are any. */
+  @Bean
+  ReactiveUserDetailsService reactiveUsers(ObjectProvider<UserDetailsService> users) {
+    return name -> Mono.just(users.getObject().loadUserByUsername(name));
   }
 
   static Mono<Void> write(ServerHttpResponse response, String text) {
@@ -92,14 +100,6 @@ class Stack {
     }
   }
 
-  static class Users {
-    @Bean
-    ReactiveUserDetailsService reactiveUsers(UserDetailsService users) {
-      return name -> Mono.just(users.loadUserByUsername(name));
-    }
-  }
-
-  @Import(Users.class)
   static class CorsSecurity extends Accounts {
     /** Unlike the servlet stack's, this Security does not borrow the handler mappings' origins. */
     @Bean
@@ -192,7 +192,6 @@ class Stack {
     }
   }
 
-  @Import(Users.class)
   static class Login {
     @Bean
     WebFilter reporting(Reports reports) {
@@ -224,6 +223,35 @@ class Stack {
                       manager.authenticate(
                           new UsernamePasswordAuthenticationToken("ann", password)))
               .then(chain.filter(exchange));
+    }
+  }
+
+  static class SignIn {
+    @Bean
+    SecurityWebFilterChain chain(ServerHttpSecurity http) {
+      return http.authorizeExchange(
+              requests ->
+                  requests
+                      .pathMatchers("/admin")
+                      .hasRole("ADMIN")
+                      .pathMatchers("/api/**")
+                      .authenticated()
+                      .anyExchange()
+                      .permitAll())
+          .httpBasic(Customizer.withDefaults())
+          .formLogin(Customizer.withDefaults())
+          .csrf(csrf -> csrf.disable())
+          .build();
+    }
+  }
+
+  @Order(-1000)
+  static class Caching implements WebFilter {
+    @Override
+    public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
+      exchange.getResponse().getHeaders().set("Cache-Control", "public, max-age=300");
+      exchange.getResponse().getHeaders().set("CDN-Cache-Control", "max-age=300");
+      return chain.filter(exchange);
     }
   }
 }

@@ -1,4 +1,4 @@
-package dev.ratelimit.internal.reactive;
+package dev.ratelimit.internal.http;
 
 import java.security.Principal;
 import org.springframework.security.authentication.AnonymousAuthenticationToken;
@@ -6,16 +6,16 @@ import org.springframework.security.core.Authentication;
 import org.springframework.security.core.authority.AuthorityUtils;
 
 /** Reads a principal that Spring Security has made. Needs Security's classes. */
-final class SecurityUsers {
+public final class SecurityUsers {
   private SecurityUsers() {}
 
   /** False for Security's stand-in for a caller who has not signed in. */
-  static boolean isKnown(Principal principal) {
+  public static boolean isKnown(Principal principal) {
     return !(principal instanceof Authentication user)
         || (user.isAuthenticated() && !(user instanceof AnonymousAuthenticationToken));
   }
 
-  static boolean hasRole(Principal principal, String role) {
+  public static boolean hasRole(Principal principal, String role) {
     return principal instanceof Authentication user
         && AuthorityUtils.authorityListToSet(user.getAuthorities())
             .contains(role.startsWith("ROLE_") ? role : "ROLE_" + role);

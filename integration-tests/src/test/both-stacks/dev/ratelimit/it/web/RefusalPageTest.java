@@ -5,8 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.it.RunningApp;
-import jakarta.servlet.Filter;
-import jakarta.servlet.http.HttpServletResponse;
 import java.net.http.HttpResponse;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -14,8 +12,6 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.boot.web.servlet.FilterRegistrationBean;
-import org.springframework.context.annotation.Bean;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -31,7 +27,7 @@ class RefusalPageTest {
 
   @RegisterExtension
   static final Apps<String> apps =
-      new Apps<>(settings -> Site.open(RULES + settings, Pages.class, OnServlet.class));
+      new Apps<>(settings -> Site.open(RULES + settings, Pages.class, Stack.Caching.class));
 
   @RestController
   static class Pages {
@@ -40,22 +36,6 @@ class RefusalPageTest {
     @GetMapping("/annotated")
     String annotated() {
       return "ok";
-    }
-  }
-
-  static class OnServlet {
-
-    @Bean
-    FilterRegistrationBean<Filter> caching() {
-      var registration =
-          new FilterRegistrationBean<Filter>(
-              (request, response, chain) -> {
-                ((HttpServletResponse) response).setHeader("Cache-Control", "public, max-age=300");
-                ((HttpServletResponse) response).setHeader("CDN-Cache-Control", "max-age=300");
-                chain.doFilter(request, response);
-              });
-      registration.setOrder(-1000);
-      return registration;
     }
   }
 

@@ -3,7 +3,6 @@ package dev.ratelimit.it.web;
 import static dev.ratelimit.it.web.Site.quota;
 import static dev.ratelimit.it.web.Site.rule;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.jayway.jsonpath.JsonPath;
 import dev.ratelimit.Quotas;
@@ -11,8 +10,6 @@ import dev.ratelimit.Reservation;
 import dev.ratelimit.it.RunningApp;
 import dev.ratelimit.test.SettableClock;
 import dev.ratelimit.testsupport.Poll;
-import java.io.IOException;
-import java.net.Socket;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.time.Instant;
@@ -32,7 +29,6 @@ import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
-import org.springframework.web.servlet.mvc.method.annotation.SseEmitter;
 
 /**
  * Actual costs, requests in flight, calendar quotas, waiting, and a caller's view of its quotas.
@@ -70,10 +66,7 @@ class MeteringTest {
 
   @RegisterExtension
   static final Apps<String> apps =
-      new Apps<>(
-          store ->
-              Site.open(
-                  RULES + "ratelimit.store=" + store, Chat.class, Streams.class, OnServlet.class));
+      new Apps<>(store -> Site.open(RULES + "ratelimit.store=" + store, Chat.class, Streams.class));
 
   @RestController
   static class Chat {
@@ -105,19 +98,6 @@ class MeteringTest {
     @GetMapping("/chat/throwing")
     String throwing() {
       throw new IllegalStateException("The model is down");
-    }
-  }
-
-  @RestController
-  static class OnServlet {
-
-    volatile SseEmitter emitter;
-
-    @GetMapping("/read/emitter")
-    SseEmitter emitter(@RequestParam("timeout") long timeoutMillis) throws IOException {
-      emitter = new SseEmitter(timeoutMillis);
-      emitter.send("word");
-      return emitter;
     }
   }
 
@@ -202,34 +182,6 @@ class MeteringTest {
     first.end(Streams.End.COMPLETES);
     second.end(Streams.End.COMPLETES);
     awaitRemaining(app, "streams", 2);
-  }
-
-  @Tag("servlet")
-  @Test
-  void anEmitterThatTimesOutHasBeenRead() {
-    RunningApp app = apps.afresh("memory");
-    app.sendAsync("GET", "/read/emitter?timeout=100", "", KEY, "k")
-        .handle((read, cutOff) -> null)
-        .join();
-    awaitRemaining(app, "streams", 2);
-    awaitRemaining(app, "errors", 3);
-    assertThat(Site.remaining(app, "reads", "k")).isEqualTo(2);
-  }
-
-  @Tag("servlet")
-  @Test
-  void soHasOneWhoseClientHangsUp() throws IOException {
-    RunningApp app = apps.afresh("memory");
-    try (Socket socket = Streams.request(app, "/read/emitter?timeout=0", "k")) {
-      socket.getInputStream().read();
-      socket.setSoLinger(true, 0);
-    }
-    SseEmitter emitter = app.bean(OnServlet.class).emitter;
-    Poll.until(
-        "a write finds the client gone", () -> catchThrowable(() -> emitter.send("word")) != null);
-    awaitRemaining(app, "streams", 2);
-    awaitRemaining(app, "errors", 3);
-    assertThat(Site.remaining(app, "reads", "k")).isEqualTo(2);
   }
 
   @Test

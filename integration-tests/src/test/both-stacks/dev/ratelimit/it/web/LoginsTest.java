@@ -9,8 +9,6 @@ import dev.ratelimit.RateLimitEvent;
 import dev.ratelimit.Reservation;
 import dev.ratelimit.it.RunningApp;
 import dev.ratelimit.testsupport.Poll;
-import jakarta.servlet.ServletException;
-import jakarta.servlet.http.HttpServletRequest;
 import java.net.URI;
 import java.net.http.HttpResponse;
 import java.util.Iterator;
@@ -25,22 +23,9 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.beans.factory.annotation.Value;
-import org.springframework.context.ApplicationEventPublisher;
-import org.springframework.context.annotation.Bean;
 import org.springframework.context.event.EventListener;
 import org.springframework.http.ResponseEntity;
-import org.springframework.security.authentication.ProviderManager;
-import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
-import org.springframework.security.authentication.dao.DaoAuthenticationProvider;
-import org.springframework.security.authentication.event.AuthenticationSuccessEvent;
-import org.springframework.security.config.Customizer;
-import org.springframework.security.config.annotation.web.builders.HttpSecurity;
-import org.springframework.security.core.context.SecurityContextHolder;
-import org.springframework.security.core.userdetails.UserDetailsService;
 import org.springframework.security.crypto.password.PasswordEncoder;
-import org.springframework.security.web.SecurityFilterChain;
-import org.springframework.security.web.authentication.www.BasicAuthenticationFilter;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -88,7 +73,7 @@ class LoginsTest {
             + !name.endsWith("UNANNOUNCED");
     return variant == Variant.NO_SECURITY
         ? Site.open(settings, Accounts.class, OwnLogin.class, Events.class)
-        : Site.secured(settings, Accounts.class, OwnLogin.class, OnServlet.class);
+        : Site.secured(settings, Accounts.class, OwnLogin.class, Stack.SignIn.class);
   }
 
   @RestController
@@ -123,63 +108,6 @@ class LoginsTest {
     @EventListener
     void blocked(RateLimitEvent.KeyBlocked event) {
       keys.add(event.key());
-    }
-  }
-
-  @RestController
-  static class OnServlet {
-
-    @Bean
-    SecurityFilterChain chain(
-        HttpSecurity http,
-        UserDetailsService users,
-        PasswordEncoder passwords,
-        ApplicationEventPublisher events,
-        @Value("${announced}") boolean announced)
-        throws Exception {
-      if (!announced) {
-        var provider = new DaoAuthenticationProvider(users);
-        provider.setPasswordEncoder(passwords);
-        http.authenticationManager(new ProviderManager(provider));
-      }
-      return http.authorizeHttpRequests(
-              requests ->
-                  requests
-                      .requestMatchers("/admin")
-                      .hasRole("ADMIN")
-                      .requestMatchers("/api/**")
-                      .authenticated()
-                      .anyRequest()
-                      .permitAll())
-          .addFilterBefore(
-              (request, response, chain) -> {
-                if (((HttpServletRequest) request).getHeader("X-API-Key") != null) {
-                  var owner =
-                      UsernamePasswordAuthenticationToken.authenticated("mallory", null, List.of());
-                  events.publishEvent(new AuthenticationSuccessEvent(owner));
-                }
-                chain.doFilter(request, response);
-              },
-              BasicAuthenticationFilter.class)
-          .httpBasic(Customizer.withDefaults())
-          .formLogin(Customizer.withDefaults())
-          .rememberMe(remember -> remember.alwaysRemember(true).userDetailsService(users))
-          .csrf(csrf -> csrf.disable())
-          .build();
-    }
-
-    @PostMapping("/own/container")
-    void throughTheRequest(HttpServletRequest request) throws ServletException {
-      request.login("ann", request.getParameter("password"));
-    }
-
-    @PostMapping("/own/context")
-    void throughTheContext(HttpServletRequest request) {
-      if (request.getParameter("password").equals("secret")) {
-        SecurityContextHolder.getContext()
-            .setAuthentication(
-                UsernamePasswordAuthenticationToken.authenticated("ann", null, List.of()));
-      }
     }
   }
 
