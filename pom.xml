@@ -34,6 +34,8 @@
     <maven.compiler.parameters>true</maven.compiler.parameters>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <spring-boot.version>4.2.0</spring-boot.version>
+    <springdoc.version>3.2.0</springdoc.version>
+    <swagger.version>2.2.55</swagger.version>
     <spring-cloud.version>2026.0.0</spring-cloud.version>
     <!-- A module that applications depend on sets this to false. -->
     <unpublished>true</unpublished>

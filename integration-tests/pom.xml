@@ -43,6 +43,11 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-restclient</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-actuator</artifactId>
       <scope>test</scope>
     </dependency>
@@ -102,14 +107,14 @@
           </java>
         </configuration>
       </plugin>
-      <!-- Jetty and the gateway change any application whose class path they are on, so each gets a run of its own. -->
+      <!-- Jetty, the gateway and springdoc change any application whose class path they are on, so each gets a run of its own. -->
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <executions>
           <execution>
             <id>default-test</id>
             <configuration>
-              <excludedGroups>gateway</excludedGroups>
+              <excludedGroups>gateway,springdoc</excludedGroups>
             </configuration>
           </execution>
           <execution>
@@ -150,6 +155,23 @@
                   <groupId>org.springframework.cloud</groupId>
                   <artifactId>spring-cloud-gateway-server-webmvc</artifactId>
                   <version>5.1.0</version>
+                </dependency>
+              </additionalClasspathDependencies>
+            </configuration>
+          </execution>
+          <execution>
+            <id>springdoc</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>springdoc</groups>
+              <argLine>-XX:TieredStopAtLevel=1</argLine>
+              <additionalClasspathDependencies>
+                <dependency>
+                  <groupId>org.springdoc</groupId>
+                  <artifactId>springdoc-openapi-starter-webmvc-api</artifactId>
+                  <version>${springdoc.version}</version>
                 </dependency>
               </additionalClasspathDependencies>
             </configuration>

@@ -18,6 +18,8 @@
     <!-- BlockHound adds methods to classes of the JDK. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:+AllowRedefinitionToAddDeleteMethods</argLine>
     <gateway.version>5.1.0</gateway.version>
+    <rest.client.module>spring-boot-restclient</rest.client.module>
+    <web.client.module>spring-boot-webclient</web.client.module>
     <web.test.starter>spring-boot-starter-webflux-test</web.test.starter>
     <other.boot.tests>**/Boot3*</other.boot.tests>
   </properties>
@@ -48,6 +50,16 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-security</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>${rest.client.module}</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>${web.client.module}</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -122,7 +134,7 @@
           <execution>
             <id>default-test</id>
             <configuration>
-              <excludedGroups>servlet,gateway</excludedGroups>
+              <excludedGroups>servlet,gateway,springdoc</excludedGroups>
             </configuration>
           </execution>
           <execution>
@@ -141,6 +153,22 @@
               </additionalClasspathDependencies>
             </configuration>
           </execution>
+          <execution>
+            <id>springdoc</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>springdoc</groups>
+              <additionalClasspathDependencies>
+                <dependency>
+                  <groupId>org.springdoc</groupId>
+                  <artifactId>springdoc-openapi-starter-webflux-api</artifactId>
+                  <version>${springdoc.version}</version>
+                </dependency>
+              </additionalClasspathDependencies>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
     </plugins>
@@ -153,6 +181,9 @@
       <properties>
         <spring-boot.version>3.5.16</spring-boot.version>
         <gateway.version>4.3.0</gateway.version>
+        <springdoc.version>2.9.1</springdoc.version>
+        <rest.client.module>spring-boot</rest.client.module>
+        <web.client.module>spring-boot-autoconfigure</web.client.module>
         <web.test.starter>spring-boot-starter-test</web.test.starter>
         <other.boot.tests>**/Boot4*</other.boot.tests>
       </properties>

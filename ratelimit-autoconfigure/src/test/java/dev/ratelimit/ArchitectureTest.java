@@ -24,7 +24,7 @@ class ArchitectureTest {
           "internal.rule",
           "internal.engine",
           "internal.http",
-          "internal.config internal.servlet internal.reactive internal.aop internal.ops test",
+          "internal.config internal.servlet internal.reactive internal.aop internal.client internal.ops test",
           "autoconfigure");
 
   private static String[] packages(String... names) {

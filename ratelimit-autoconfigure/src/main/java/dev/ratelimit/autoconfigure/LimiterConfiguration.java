@@ -42,7 +42,7 @@ final class LimiterConfiguration {
     return beans.containsBean(SECURITY_FILTER) || beans.containsBean(REACTIVE_SECURITY_FILTER);
   }
 
-  private static RateLimitClock clockOf(ObjectProvider<RateLimitClock> clock) {
+  static RateLimitClock clockOf(ObjectProvider<RateLimitClock> clock) {
     return clock.getIfAvailable(() -> System::currentTimeMillis);
   }
 
@@ -124,6 +124,11 @@ final class LimiterConfiguration {
   @Bean
   LiveRules rateLimitRules(ConfigurableEnvironment environment, RuleFactory factory) {
     return new LiveRules(RuleLifecycle.build(RulesReader.read(environment), factory));
+  }
+
+  @Bean
+  BuiltClients rateLimitBuiltClients(ConfigurableEnvironment environment) {
+    return new BuiltClients(RulesReader.read(environment));
   }
 
   @Bean

@@ -37,6 +37,8 @@ public final class RateLimitAutoConfiguration {
     RedisConfiguration.class,
     AspectConfiguration.class,
     HttpConfiguration.class,
+    ClientConfiguration.class,
+    OpenApiConfiguration.class,
     IntegrationsConfiguration.class
   })
   static final class Enabled {}

@@ -1,16 +1,20 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.OutboundRequest;
+import dev.ratelimit.OutboundResponse;
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.internal.config.RateLimitProperties;
 import dev.ratelimit.internal.http.ForwardedHeader;
 import dev.ratelimit.internal.rule.RuleDefinition;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.aot.hint.TypeReference;
 import org.springframework.boot.context.properties.bind.BindableRuntimeHintsRegistrar;
+import org.springframework.util.ClassUtils;
 
 /** What the limiter loads or reflects on, for Spring's ahead-of-time processing. */
 final class RateLimitRuntimeHints implements RuntimeHintsRegistrar {
@@ -53,6 +57,22 @@ final class RateLimitRuntimeHints implements RuntimeHintsRegistrar {
           .registerTypeIfPresent(
               loader, "org.springframework." + withPrivateFields, MemberCategory.DECLARED_FIELDS);
     }
+    for (Class<?> type : List.of(OutboundRequest.class, OutboundResponse.class)) {
+      hints.reflection().registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS);
+    }
+    Stream.of(
+            ClientConfiguration.REST_CLIENT,
+            ClientConfiguration.REST_TEMPLATE,
+            ClientConfiguration.WEB_CLIENT,
+            List.of(OpenApiConfiguration.OPERATIONS, OpenApiConfiguration.DOCUMENT))
+        .flatMap(List::stream)
+        .filter(customizer -> ClassUtils.isPresent(customizer, loader))
+        .map(TypeReference::of)
+        .forEach(
+            customizer -> {
+              hints.reflection().registerType(customizer, MemberCategory.INVOKE_PUBLIC_METHODS);
+              hints.proxies().registerJdkProxy(customizer);
+            });
     hints.proxies().registerJdkProxy(RateLimited.class);
     hints.reflection().registerType(RateLimited.class, MemberCategory.INVOKE_PUBLIC_METHODS);
   }

@@ -26,6 +26,7 @@ final class RuleReport {
 
   private final AnnotatedMethods annotated;
   private final Stores stores;
+  private final BuiltClients clients;
   private final boolean web;
   private final boolean secured;
   private final boolean ownKeyPrefix;
@@ -35,6 +36,7 @@ final class RuleReport {
 
   RuleReport(ListableBeanFactory beans, Environment environment) {
     annotated = beans.getBean(AnnotatedMethods.class);
+    clients = beans.getBean(BuiltClients.class);
     stores = beans.getBean(Stores.class);
     web = beans.getBeanNamesForType(HttpConfiguration.class).length > 0;
     secured = LimiterConfiguration.isSecured(beans);
@@ -92,6 +94,13 @@ final class RuleReport {
                 + " 'appendonly yes' in Redis keeps it, as does 'store: jdbc'");
       }
       if (rule.scope().isOutbound()) {
+        if (!clients.anyIsLimited() && methods.isEmpty()) {
+          warn(
+              rule,
+              "has hosts, but no client has been made from Boot's builders, and no other is limited."
+                  + " Inject RestClient.Builder, RestTemplateBuilder or WebClient.Builder; in Boot 4 they"
+                  + " come with spring-boot-starter-restclient and spring-boot-starter-webclient");
+        }
         continue;
       }
       if (!rule.scope().paths().isEmpty()) {

@@ -153,7 +153,7 @@ class StartUpLogTest {
     Setup.PLAIN
         .withPropertyValues(
             "ratelimit.rules.a.limit=1", "ratelimit.rules.a.window=1", "ratelimit.rules.a.paths=/a")
-        .run(context -> assertThat(log).contains("Rule 'a' has paths, but this is not a servlet"));
+        .run(context -> assertThat(log).contains("Rule 'a' has paths, but this is not a web"));
   }
 
   @Test

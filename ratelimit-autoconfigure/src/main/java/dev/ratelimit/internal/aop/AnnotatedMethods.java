@@ -216,6 +216,12 @@ public final class AnnotatedMethods {
         .toList();
   }
 
+  /** The rules that annotations put on a method of that class. */
+  public List<Rule> rulesOf(Method method, Class<?> type) {
+    RuleSet inForce = rules.current().rules();
+    return find(method, type).rules().stream().map(applied -> applied.ruleIn(inForce)).toList();
+  }
+
   /** The methods that are charged to a rule. */
   public List<String> methodsUsing(Rule rule) {
     return appliedRules()

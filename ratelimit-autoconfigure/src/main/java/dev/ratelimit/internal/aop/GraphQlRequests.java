@@ -2,6 +2,7 @@ package dev.ratelimit.internal.aop;
 
 import dev.ratelimit.RateLimitException;
 import dev.ratelimit.internal.engine.InboundRequest;
+import dev.ratelimit.internal.http.Refusals;
 import graphql.ErrorClassification;
 import graphql.GraphQLError;
 import graphql.GraphqlErrorBuilder;
@@ -55,10 +56,10 @@ public final class GraphQlRequests
 
   private static Mono<List<GraphQLError>> errorsOf(
       Throwable failure, GraphqlErrorBuilder<?> error) {
-    if (!(NestedExceptionUtils.getMostSpecificCause(failure)
-        instanceof RateLimitException refused)) {
+    if (!(NestedExceptionUtils.getMostSpecificCause(failure) instanceof RateLimitException cause)) {
       return Mono.empty();
     }
+    RateLimitException refused = Refusals.forCaller(cause);
     boolean unavailable = refused.decision().storeFailed();
     long seconds = refused.refusal().retryAfterSeconds();
     error.errorType(unavailable ? Classification.SERVICE_UNAVAILABLE : Classification.RATE_LIMITED);

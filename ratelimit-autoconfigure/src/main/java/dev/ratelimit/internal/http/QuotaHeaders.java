@@ -6,7 +6,9 @@ import dev.ratelimit.algorithm.CalendarWindow;
 import dev.ratelimit.internal.rule.Rule;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.BiConsumer;
@@ -38,6 +40,18 @@ public final class QuotaHeaders {
     exposed =
         Stream.concat(Stream.of(HttpHeaders.RETRY_AFTER), names.stream())
             .collect(Collectors.joining(", "));
+  }
+
+  /** What each header that is sent means, by name. */
+  public Map<String, String> meanings() {
+    Map<String, String> meanings = new LinkedHashMap<>();
+    meanings.put(LIMIT, "The permits in one window");
+    meanings.put(REMAINING, "The permits left");
+    meanings.put(RESET, "When the whole quota is back, in seconds since the epoch");
+    meanings.put(IETF_STATE, "What is left of each quota, and for how long");
+    meanings.put(IETF_POLICY, "Each quota's limit and window");
+    meanings.keySet().retainAll(names);
+    return meanings;
   }
 
   public boolean isQuotaHeader(String name) {

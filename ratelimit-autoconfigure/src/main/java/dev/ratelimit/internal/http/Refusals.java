@@ -1,8 +1,11 @@
 package dev.ratelimit.internal.http;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.RateLimitException;
+import dev.ratelimit.RateLimiterUnavailableException;
 import dev.ratelimit.Refusal;
+import dev.ratelimit.RuleDecision;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +22,7 @@ public final class Refusals {
           HttpHeaders.VARY);
 
   private static final String TYPES = "https://iana.org/assignments/http-problem-types#";
+  private static final String UPSTREAM = "upstream";
   private static final int MAX_CAUSES = 10;
 
   /** What describes a body, or lets a cache keep it. */
@@ -33,10 +37,21 @@ public final class Refusals {
     Throwable cause = failure;
     for (int depth = 0; cause != null && depth < MAX_CAUSES; depth++, cause = cause.getCause()) {
       if (cause instanceof RateLimitException refused) {
-        return refused;
+        return forCaller(refused);
       }
     }
     return null;
+  }
+
+  /** A partner's limit is not the caller's, to whom the service is just unavailable for a while. */
+  public static RateLimitException forCaller(RateLimitException refused) {
+    if (!(refused instanceof RateLimitExceededException exceeded && exceeded.isOutbound())) {
+      return refused;
+    }
+    var unavailable =
+        new Decision(Decision.Status.FAILED_CLOSED, 0, 0, refused.decision().waitMillis(), 0, 0, 0);
+    return new RateLimiterUnavailableException(
+        new Refusal(List.of(new RuleDecision(UPSTREAM, 0, unavailable))));
   }
 
   public static int status(Refusal refusal) {
@@ -58,7 +73,10 @@ public final class Refusals {
             : "quota-exceeded\",\"title\":\"Too Many Requests";
     String detail =
         decision.storeFailed()
-            ? "The rate limit cannot be checked. " + retry
+            ? (refusal.rules().contains(UPSTREAM)
+                    ? "The service is busy. "
+                    : "The rate limit cannot be checked. ")
+                + retry
             : decision.neverFits()
                 ? "This request costs more than the rate limit ever allows."
                 : "The rate limit is exceeded. " + retry;

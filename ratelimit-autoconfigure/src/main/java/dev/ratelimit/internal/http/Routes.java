@@ -68,17 +68,20 @@ public final class Routes {
 
   private final Node root = new Node();
 
-  /** Compiles the rules' patterns, and rejects those that are wrong. */
+  /** Compiles the inbound rules' patterns, and rejects those that are wrong. */
   public Routes(RuleSet rules) {
-    for (Rule rule : rules.all()) {
-      if (rule.scope().isOutbound()) {
-        continue;
-      }
+    this(rules.all().stream().filter(rule -> !rule.scope().isOutbound()).toList());
+  }
+
+  /** The same for these rules. An outbound one with no paths covers them all. */
+  public Routes(List<Rule> rules) {
+    for (Rule rule : rules) {
+      boolean coversAll = rule.scope().isOutbound() && rule.scope().paths().isEmpty();
       List<PathPattern> excluded =
           rule.scope().excludePaths().stream()
               .map(pattern -> parse(rule, "exclude-paths", pattern))
               .toList();
-      for (String pattern : rule.scope().paths()) {
+      for (String pattern : coversAll ? List.of("/**") : rule.scope().paths()) {
         for (String variable : rule.reads(SingleSource.Kind.PATH)) {
           if (!pattern.matches(".*\\{\\*?" + Pattern.quote(variable) + "[:}].*")) {
             throw mistake(rule, "paths", pattern, "has no {" + variable + "} for path:" + variable);

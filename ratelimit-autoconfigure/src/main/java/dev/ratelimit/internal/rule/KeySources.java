@@ -36,6 +36,11 @@ public record KeySources(
   private static final Pattern EXPRESSION =
       Pattern.compile("(?s)(?![\\w\\s-]+[:,]).*#.*|\\s*([@']|T\\().*");
 
+  /** The same for a rule on the application's own calls. */
+  KeySources outbound() {
+    return new KeySources(clientIdHeader, addresses, mayAuthenticate, WebStack.OUTBOUND, beans);
+  }
+
   /** Whether a key is written as an expression, and not as one or more sources. */
   public static boolean isExpression(String spec) {
     return EXPRESSION.matcher(spec).matches();

@@ -9,6 +9,9 @@ final class RuleConflicts {
     RuleText text = rule.text();
     boolean countsAll = rule.count() == Count.ALL;
     boolean leased = written.lease() != null;
+    if (rule.scope().isOutbound()) {
+      rejectWhatOnlyCallersHave(rule);
+    }
     if (rule.algorithm().paces()) {
       text.require(
           countsAll,
@@ -40,5 +43,27 @@ final class RuleConflicts {
       text.require(
           rule.cost().fixed() > 0, "cost", "an estimate of 0 is admitted whatever the key owes");
     }
+  }
+
+  private static void rejectWhatOnlyCallersHave(Rule rule) {
+    String sources = "a call to another host has only header:, param:, path: and expressions";
+    SingleSource tierBy = rule.limits().tierSource();
+    rule.text()
+        .require(rule.key().parts().stream().allMatch(RuleConflicts::isInCalls), "key", sources);
+    rule.text()
+        .require(
+            tierBy == null ? rule.limits().tierBy() == null : isInCalls(tierBy),
+            "tier-by",
+            sources);
+    rule.text()
+        .require(
+            rule.count() != Count.FAILED_LOGINS, "count", "a call to another host is no login");
+  }
+
+  private static boolean isInCalls(SingleSource source) {
+    return switch (source.kind()) {
+      case GLOBAL, HEADER, PARAM, PATH, EXPRESSION -> true;
+      case IP_ADDRESS, USER_ID, CLIENT_ID, COOKIE, BEAN -> false;
+    };
   }
 }

@@ -64,6 +64,10 @@ public final class RuleFactory {
       throw text.mistake("name", text.name(), "not a possible name");
     }
     RuleDefinition rule = text.bind();
+    if (!rule.hosts().isEmpty() && !keySources.stack().equals(WebStack.OUTBOUND)) {
+      return new RuleFactory(defaults, algorithms, keySources.outbound(), placements, tallies)
+          .create(text, id, givenKey);
+    }
     Algorithms.Named named =
         algorithm(text, rule, Objects.requireNonNullElse(rule.algorithm(), defaults.algorithm()));
     Counting counting = Counting.of(text, rule, named);

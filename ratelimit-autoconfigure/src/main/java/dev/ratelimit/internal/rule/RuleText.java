@@ -23,6 +23,11 @@ import org.springframework.boot.convert.DurationStyle;
  */
 public record RuleText(String name, String origin, Map<String, String> properties) {
 
+  /** Whether the rule has {@code hosts}. */
+  public boolean isOutbound() {
+    return !bind().hosts().isEmpty();
+  }
+
   RuleDefinition bind() {
     Map<String, String> prefixed = new LinkedHashMap<>();
     properties.forEach(

@@ -1,6 +1,8 @@
 package dev.ratelimit.internal.rule;
 
 import dev.ratelimit.KeyResolver;
+import dev.ratelimit.OutboundRequest;
+import dev.ratelimit.OutboundResponse;
 import java.util.Map;
 import java.util.function.Predicate;
 import org.springframework.util.ClassUtils;
@@ -26,6 +28,10 @@ public record WebStack(
           servletType("HttpServletResponse"),
           KeyResolver.class,
           resolver -> ((KeyResolver) resolver).needsUser());
+
+  /** The application's own calls, which have no resolvers. */
+  static final WebStack OUTBOUND =
+      new WebStack(OutboundRequest.class, OutboundResponse.class, Void.class, resolver -> false);
 
   private static Class<?> servletType(String name) {
     String type = "jakarta.servlet.http." + name;

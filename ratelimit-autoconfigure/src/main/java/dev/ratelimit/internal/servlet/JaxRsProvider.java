@@ -1,6 +1,7 @@
 package dev.ratelimit.internal.servlet;
 
 import dev.ratelimit.RateLimitException;
+import dev.ratelimit.internal.http.Refusals;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import jakarta.ws.rs.container.ContainerRequestContext;
@@ -37,7 +38,8 @@ public final class JaxRsProvider
   }
 
   @Override
-  public Response toResponse(RateLimitException refused) {
+  public Response toResponse(RateLimitException thrown) {
+    RateLimitException refused = Refusals.forCaller(thrown);
     try {
       refusals.get().replaceResponse(request, response, refused.refusal());
       // Or Jersey would send the container's error page in its place.

@@ -48,6 +48,7 @@ import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
@@ -329,14 +330,33 @@ class OverridesTest {
   }
 
   @Test
-  void aCalendarQuotaInARedisThatSavesNothingIsReported(CapturedOutput output) {
+  void withoutTheirTableLimitingGoesOnAndTheLogSaysWhy(CapturedOutput output) {
+    var database = new DriverManagerDataSource(SharedDatabase.of(SqlDatabase.POSTGRESQL).url());
+    new JdbcTemplate(database).execute("CREATE TABLE " + name + "_overrides (other int)");
+    RateLimiter limiter = limiter("jdbc", database);
+
+    assertThat(output).contains("Overrides cannot be read", "PRIMARY KEY (application, seq)");
+    assertThatThrownBy(() -> limiter.override("api", "ann", 9, null))
+        .isInstanceOf(RateLimiterUnavailableException.class);
+    assertThat(limiter.tryAcquire("api", "ann").remaining()).isEqualTo(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aCalendarQuotaInARedisThatSavesNothingIsReported(boolean jedis, CapturedOutput output) {
     RedisProcess redis = closing(RedisProcess.start());
+    Supplier<Object> client =
+        () ->
+            jedis
+                ? new JedisConnectionFactory(
+                    new RedisStandaloneConfiguration(redis.host(), redis.port()))
+                : to(redis);
     String monthly = "ratelimit.rules.api.window=month";
     redis.command("CONFIG", "SET", "save", "3600 1");
-    context("redis", to(redis), clock, monthly);
+    context("redis", client.get(), clock, monthly);
     assertThat(output).doesNotContain("without persistence");
     redis.command("CONFIG", "SET", "save", "");
-    context("redis", to(redis), clock, monthly);
+    context("redis", client.get(), clock, monthly);
     assertThat(output)
         .containsOnlyOnce("'api' is a calendar quota kept in a Redis without persistence");
   }

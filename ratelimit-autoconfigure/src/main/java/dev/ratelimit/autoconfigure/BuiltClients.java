@@ -1,0 +1,50 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.internal.rule.InvalidConfigurationException;
+import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.internal.rule.RuleSet;
+import dev.ratelimit.internal.rule.RuleText;
+import java.util.List;
+
+/** What has become of the application's HTTP clients, so that no rule with hosts is idle unseen. */
+final class BuiltClients {
+  private final boolean hasOutboundRules;
+  private volatile boolean anyIsLimited;
+  private volatile boolean anyIsLeftOut;
+
+  BuiltClients(List<RuleText> rules) {
+    hasOutboundRules = rules.stream().anyMatch(RuleText::isOutbound);
+  }
+
+  /** An interceptor makes a client buffer each request's body, so there is none without need. */
+  boolean blockingClientIsLimited() {
+    if (hasOutboundRules) {
+      anyIsLimited = true;
+    } else {
+      anyIsLeftOut = true;
+    }
+    return hasOutboundRules;
+  }
+
+  void noteLimitedClient() {
+    anyIsLimited = true;
+  }
+
+  boolean anyIsLimited() {
+    return anyIsLimited;
+  }
+
+  /** Rejects a refresh with rules that some client would not obey. */
+  RuleSet check(RuleSet rules) {
+    for (Rule rule : rules.all()) {
+      if (anyIsLeftOut && rule.scope().isOutbound()) {
+        throw new InvalidConfigurationException(
+            rule.text().origin() + "hosts",
+            rule.scope().hosts(),
+            "the application's clients were built before it had any rule with hosts",
+            "a first such rule with a restart");
+      }
+    }
+    return rules;
+  }
+}
