@@ -11,6 +11,7 @@ import java.util.List;
 interface Dialect {
 
   /** A key's usage as it is saved. An empty state stands for a key that has used nothing. */
+  @SuppressWarnings("ArrayRecordComponent") // rows are never compared
   record Row(String id, long expiresAt, byte[] state) {}
 
   /** The name in this dialect's DDL files. */
