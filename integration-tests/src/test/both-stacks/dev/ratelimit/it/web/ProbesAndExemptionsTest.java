@@ -55,6 +55,14 @@ class ProbesAndExemptionsTest {
     assertThat(apps.afresh(PROBES).statuses(2, path)).containsExactly(200, 429);
   }
 
+  @Test
+  void aPreflightIsFreeOnlyWithNoBody() {
+    RunningApp app = apps.afresh(PROBES);
+    String[] asking = {"Origin", "http://127.0.0.1:1", "Access-Control-Request-Method", "POST"};
+    assertThat(app.send("OPTIONS", "/a", "", asking).statusCode()).isNotEqualTo(429);
+    assertThat(app.send("OPTIONS", "/a", "password=guess", asking).statusCode()).isEqualTo(429);
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
