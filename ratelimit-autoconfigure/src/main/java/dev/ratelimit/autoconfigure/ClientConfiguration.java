@@ -14,6 +14,7 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestTemplate;
@@ -41,6 +42,7 @@ final class ClientConfiguration {
           "org.springframework.boot.web.reactive.function.client.WebClientCustomizer");
 
   @Bean
+  @Lazy(false) // it checks the rules
   static OutboundLimiter rateLimitOutboundLimiter(
       Engine engine,
       Claims claims,
@@ -56,8 +58,8 @@ final class ClientConfiguration {
   }
 
   @Bean
-  static NamedCustomizer rateLimitRestClientCustomizer(BeanFactory beans) {
-    return new NamedCustomizer(
+  static NamedCustomizer<?> rateLimitRestClientCustomizer(BeanFactory beans) {
+    return new NamedCustomizer<>(
         REST_CLIENT,
         arguments -> {
           if (beans.getBean(BuiltClients.class).blockingClientIsLimited()) {
@@ -69,8 +71,8 @@ final class ClientConfiguration {
 
   @Bean
   @SuppressWarnings("removal") // applications still use it
-  static NamedCustomizer rateLimitRestTemplateCustomizer(BeanFactory beans) {
-    return new NamedCustomizer(
+  static NamedCustomizer<?> rateLimitRestTemplateCustomizer(BeanFactory beans) {
+    return new NamedCustomizer<>(
         REST_TEMPLATE,
         arguments -> {
           if (beans.getBean(BuiltClients.class).blockingClientIsLimited()) {
@@ -84,8 +86,8 @@ final class ClientConfiguration {
   @ConditionalOnClass(name = "org.springframework.web.reactive.function.client.WebClient")
   static final class Reactive {
     @Bean
-    static NamedCustomizer rateLimitWebClientCustomizer(BeanFactory beans) {
-      return new NamedCustomizer(
+    static NamedCustomizer<?> rateLimitWebClientCustomizer(BeanFactory beans) {
+      return new NamedCustomizer<>(
           WEB_CLIENT,
           arguments -> {
             beans.getBean(BuiltClients.class).noteLimitedClient();

@@ -11,8 +11,10 @@ import org.springframework.util.ClassUtils;
 /**
  * A bean of a one-method interface that is known only by name, since its package or its library's
  * version depends on the version of Spring Boot.
+ *
+ * @param <T> left open, so that Spring asks for the type; after AOT it would believe a declared one
  */
-final class NamedCustomizer implements FactoryBean<Object> {
+final class NamedCustomizer<T> implements FactoryBean<T> {
   private final @Nullable Class<?> type;
   private final Consumer<Object[]> customization;
 
@@ -33,10 +35,12 @@ final class NamedCustomizer implements FactoryBean<Object> {
   }
 
   @Override
-  public Object getObject() {
-    return type == null
-        ? new Object()
-        : Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, this::invoke);
+  @SuppressWarnings("unchecked")
+  public T getObject() {
+    return (T)
+        (type == null
+            ? new Object()
+            : Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, this::invoke));
   }
 
   /** Those of the interfaces that return anything return what they were given to customize. */

@@ -26,8 +26,8 @@ final class OpenApiConfiguration {
   }
 
   @Bean
-  static NamedCustomizer rateLimitOpenApiPaths(BeanFactory beans) {
-    return new NamedCustomizer(
+  static NamedCustomizer<?> rateLimitOpenApiPaths(BeanFactory beans) {
+    return new NamedCustomizer<>(
         List.of(DOCUMENT),
         arguments ->
             refusalsIn(beans)
@@ -36,8 +36,8 @@ final class OpenApiConfiguration {
   }
 
   @Bean
-  static NamedCustomizer rateLimitOpenApiAnnotations(BeanFactory beans) {
-    return new NamedCustomizer(
+  static NamedCustomizer<?> rateLimitOpenApiAnnotations(BeanFactory beans) {
+    return new NamedCustomizer<>(
         List.of(OPERATIONS),
         arguments -> {
           var handler = (HandlerMethod) arguments[1];
