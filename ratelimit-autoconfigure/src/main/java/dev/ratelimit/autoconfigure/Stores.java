@@ -136,7 +136,7 @@ final class Stores implements Placements, AutoCloseable {
     OverrideStore overrides =
         journal == null
             ? new LocalOverrides(clock)
-            : new SharedOverrides(journal, clock, health::isUp);
+            : new SharedOverrides(journal, clock, guarded::isReachable);
     var shared = new Shared(name, guarded, overrides, store::forgetsOnRestart);
     opened.add(shared);
     return shared;

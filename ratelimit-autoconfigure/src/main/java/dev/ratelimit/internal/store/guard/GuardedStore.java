@@ -68,6 +68,11 @@ public final class GuardedStore implements RateLimitStore, AutoCloseable {
     }
   }
 
+  /** Whether some part of this store is not known to be down. */
+  public boolean isReachable() {
+    return shards.isEmpty() || shards.values().stream().anyMatch(Shard::isUp);
+  }
+
   private Request probe(Charge charge) {
     Request probe = request(Operation.PROBE, List.of(charge), 0);
     probe.graceTicks = WARM_UP_GRACE_TIMEOUTS * Deadlines.ticksIn(store.timeout());

@@ -74,7 +74,7 @@ final class Shard {
     return open;
   }
 
-  private boolean isUp() {
+  boolean isUp() {
     return outage == null;
   }
 
