@@ -94,6 +94,7 @@ public final class Engine implements AutoCloseable {
     return peeked(claim).thenApply(Answer::decided);
   }
 
+  @SuppressWarnings("FutureReturnValueIgnored") // the inner future is composed
   CompletableFuture<Answer> peeked(Claim claim) {
     if (claim.charge() != null) {
       spares.giveBack(claim.charge());
