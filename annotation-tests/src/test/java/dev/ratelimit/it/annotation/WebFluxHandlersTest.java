@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.net.Socket;
 import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
+import java.security.Principal;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -26,6 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
+import org.springframework.core.annotation.Order;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
@@ -42,6 +44,7 @@ import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.reactive.config.BlockingExecutionConfigurer;
 import org.springframework.web.reactive.config.WebFluxConfigurer;
+import org.springframework.web.server.WebFilter;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -136,6 +139,12 @@ class WebFluxHandlersTest {
       Assert.isTrue(!tenant.equals("nobody"), "no such tenant");
     }
 
+    @GetMapping("/mine")
+    @RateLimited(value = "tenants", key = "#request.userPrincipal.name")
+    String mine() {
+      return "mine";
+    }
+
     @GetMapping("/paced")
     @RateLimited(limit = 1, window = "1h", algorithm = "leaky-bucket", burst = 2, maxWait = "2h")
     String paced() {
@@ -170,7 +179,7 @@ class WebFluxHandlersTest {
     }
   }
 
-  static class Threads implements WebFluxConfigurer {
+  static class Server implements WebFluxConfigurer {
 
     @Bean
     ReactorResourceFactory oneLoop() {
@@ -179,6 +188,13 @@ class WebFluxHandlersTest {
       resources.setLoopResourcesSupplier(() -> LoopResources.create("loop", 1, true));
       resources.setShutdownQuietPeriod(Duration.ZERO);
       return resources;
+    }
+
+    @Bean
+    @Order(-1000)
+    WebFilter slowSignIn() {
+      Mono<Principal> ann = Mono.delay(Duration.ofMillis(1)).thenReturn(() -> "ann");
+      return (exchange, chain) -> chain.filter(exchange.mutate().principal(ann).build());
     }
 
     @Override
@@ -203,7 +219,7 @@ class WebFluxHandlersTest {
                 """,
             Service.class,
             Pages.class,
-            Threads.class);
+            Server.class);
   }
 
   @BeforeEach
@@ -247,6 +263,13 @@ class WebFluxHandlersTest {
         .containsExactly(204, 204, 429);
     assertThat(app.send("DELETE", "/tenants/nobody", "").join().body())
         .isEqualTo("handled: no such tenant");
+  }
+
+  @Test
+  void anExpressionSeesAUserThatTakesTimeToLoad() {
+    app.get("/mine");
+
+    assertThat(app.left("tenants", "ann")).isEqualTo(9);
   }
 
   @Test

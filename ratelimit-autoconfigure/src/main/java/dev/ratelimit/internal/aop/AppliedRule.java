@@ -5,13 +5,16 @@ import dev.ratelimit.internal.Names;
 import dev.ratelimit.internal.engine.InboundRequest;
 import dev.ratelimit.internal.rule.Claim;
 import dev.ratelimit.internal.rule.Claims;
+import dev.ratelimit.internal.rule.Cost;
 import dev.ratelimit.internal.rule.Formula;
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
 import dev.ratelimit.internal.rule.KeySource;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.rule.RuleSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -113,6 +116,15 @@ record AppliedRule(
   boolean ignoresWhoCalls(Rule rule) {
     return rule.scope().isOutbound()
         || Objects.requireNonNullElse(terms.keySource(), rule.key()).isGlobal();
+  }
+
+  /** Those that are asked before the call. */
+  List<Formula> expressions() {
+    Cost cost = terms.cost();
+    return Stream.concat(
+            Stream.ofNullable(terms.keyValue()),
+            Stream.ofNullable(cost == null ? null : cost.formula()))
+        .toList();
   }
 
   /** What a call must pay. */

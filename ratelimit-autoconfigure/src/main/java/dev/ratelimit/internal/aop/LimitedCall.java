@@ -127,6 +127,9 @@ final class LimitedCall {
       for (AppliedRule applied : method.rules()) {
         Rule rule = applied.ruleIn(rules());
         all = all.thenCompose(done -> reactive.prepare(rule, applied.terms().keySource()));
+        for (Formula expression : applied.expressions()) {
+          all = all.thenCompose(done -> reactive.prepare(expression));
+        }
       }
     }
     return all;

@@ -2,6 +2,7 @@ package dev.ratelimit.internal.engine;
 
 import dev.ratelimit.RuleDecision;
 import dev.ratelimit.internal.rule.Caller;
+import dev.ratelimit.internal.rule.Formula;
 import dev.ratelimit.internal.rule.KeySource;
 import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.internal.rule.Rule;
@@ -33,6 +34,11 @@ public interface InboundRequest extends Caller {
    * on WebFlux the user, the form and the values of resolver beans. Never fails.
    */
   default CompletableFuture<Void> prepare(Rule rule, @Nullable KeySource borrowed) {
+    return CompletableFuture.completedFuture(null);
+  }
+
+  /** The same for what an annotation's expression reads. */
+  default CompletableFuture<Void> prepare(Formula expression) {
     return CompletableFuture.completedFuture(null);
   }
 

@@ -2,6 +2,7 @@ package dev.ratelimit.internal.reactive;
 
 import dev.ratelimit.ReactiveKeyResolver;
 import dev.ratelimit.internal.rule.Count;
+import dev.ratelimit.internal.rule.Formula;
 import dev.ratelimit.internal.rule.KeySource;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.rule.SingleSource;
@@ -43,6 +44,12 @@ record Inputs(
         kind ->
             source.parts().stream().filter(part -> part.is(kind)).map(SingleSource::name).toList(),
         beans);
+  }
+
+  static Inputs of(Formula expression) {
+    return expression.toString().contains("#request")
+        ? new Inputs(expression.needsUser(), readsParameters(expression), List.of(), List.of())
+        : NONE;
   }
 
   private static Inputs of(

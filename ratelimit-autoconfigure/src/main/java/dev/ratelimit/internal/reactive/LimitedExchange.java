@@ -7,6 +7,7 @@ import dev.ratelimit.internal.http.ForwardedHeader;
 import dev.ratelimit.internal.http.LimitedRequest;
 import dev.ratelimit.internal.http.Routes;
 import dev.ratelimit.internal.http.SecurityUsers;
+import dev.ratelimit.internal.rule.Formula;
 import dev.ratelimit.internal.rule.KeySource;
 import dev.ratelimit.internal.rule.Rule;
 import java.lang.reflect.Method;
@@ -195,7 +196,15 @@ final class LimitedExchange extends LimitedRequest {
   @Override
   public CompletableFuture<Void> prepare(Rule rule, @Nullable KeySource borrowed) {
     Inputs inputs = webFlux.inputsOf(rule, rules());
-    inputs = borrowed == null ? inputs : inputs.and(webFlux.inputsOf(borrowed));
+    return prepare(borrowed == null ? inputs : inputs.and(webFlux.inputsOf(borrowed)));
+  }
+
+  @Override
+  public CompletableFuture<Void> prepare(Formula expression) {
+    return prepare(Inputs.of(expression));
+  }
+
+  private CompletableFuture<Void> prepare(Inputs inputs) {
     return inputs.isEmpty() || exchange == null
         ? CompletableFuture.completedFuture(null)
         : fetch(inputs).contextWrite(context).toFuture();

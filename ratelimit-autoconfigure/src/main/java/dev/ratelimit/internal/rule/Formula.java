@@ -48,6 +48,7 @@ public final class Formula {
   static final String QUOTED = "this is text; only YAML takes quotes around an expression";
 
   private final String where;
+  private final String masked;
   private final Map<String, Class<?>> variables;
   private final SpelExpression expression;
   private final StandardEvaluationContext shared = new StandardEvaluationContext();
@@ -55,6 +56,7 @@ public final class Formula {
   /** Parses the text of the setting named {@code where}, over variables of the given types. */
   public Formula(String where, String text, Map<String, Class<?>> variables, BeanFactory beans) {
     this.where = where;
+    masked = LITERAL.matcher(text).replaceAll("'***'");
     this.variables = variables;
     var settings =
         new SpelParserConfiguration(SpelCompilerMode.MIXED, ClassUtils.getDefaultClassLoader());
@@ -177,13 +179,13 @@ public final class Formula {
   }
 
   /** Whether the value may depend on authentication. */
-  boolean needsUser() {
+  public boolean needsUser() {
     return READS_USER.matcher(toString()).find();
   }
 
   /** Without its quoted texts, which may be secrets from placeholders. */
   @Override
   public String toString() {
-    return LITERAL.matcher(expression.getExpressionString()).replaceAll("'***'");
+    return masked;
   }
 }
