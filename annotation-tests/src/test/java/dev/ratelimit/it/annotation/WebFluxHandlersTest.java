@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.testsupport.Poll;
-import dev.ratelimit.testsupport.Ports;
 import dev.ratelimit.testsupport.RedisProcess;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
@@ -58,7 +58,7 @@ class WebFluxHandlersTest {
   private static RedisProcess redis;
   private static App app;
 
-  public record Order(String tenant, int rows) {}
+  public record Purchase(String tenant, int rows) {}
 
   static class Service {
 
@@ -128,7 +128,7 @@ class WebFluxHandlersTest {
         key = "#order.tenant",
         cost = "#order.rows",
         actualCost = "#result")
-    int order(@RequestParam(required = false) String note, @RequestBody Order order) {
+    int order(@RequestParam(required = false) String note, @RequestBody Purchase order) {
       return order.rows() - 1;
     }
 
@@ -335,7 +335,7 @@ class WebFluxHandlersTest {
   }
 
   private static Socket open(String path) throws IOException {
-    var socket = new Socket(Ports.LOOPBACK, app.port());
+    var socket = new Socket(InetAddress.getLoopbackAddress(), app.port());
     socket
         .getOutputStream()
         .write(

@@ -40,22 +40,22 @@ public final class KafkaConsumers
 
   private static final ThrottledLog log = new ThrottledLog(RateLimited.class);
 
-  private final ThreadLocal<MessageListenerContainer> containers = new ThreadLocal<>();
+  private static final ThreadLocal<MessageListenerContainer> CONTAINERS = new ThreadLocal<>();
 
   /** Both events are published on the consumer's own thread. */
   @Override
   public void onApplicationEvent(KafkaEvent event) {
     if (event instanceof ConsumerStartedEvent
         && event.getSource() instanceof MessageListenerContainer container) {
-      containers.set(container);
+      CONTAINERS.set(container);
     } else if (event instanceof ConsumerStoppingEvent) {
-      containers.remove();
+      CONTAINERS.remove();
     }
   }
 
   @Override
   public void whileWaiting() {
-    MessageListenerContainer container = containers.get();
+    MessageListenerContainer container = CONTAINERS.get();
     if (container == null) {
       return;
     }

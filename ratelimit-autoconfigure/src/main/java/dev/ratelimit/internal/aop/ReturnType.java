@@ -17,8 +17,7 @@ import org.springframework.core.ResolvableType;
  *
  * @param declared the type as the source gives it, also for a suspending function
  * @param adapter converts the declared type to a publisher and back, if it is a reactive one
- * @param suspends whether this is a Kotlin {@code suspend} function, whose advice deals in
- *     publishers
+ * @param suspends whether this is a suspending function of Kotlin, whose advice deals in publishers
  */
 record ReturnType(
     Style style, ResolvableType declared, @Nullable ReactiveAdapter adapter, boolean suspends) {

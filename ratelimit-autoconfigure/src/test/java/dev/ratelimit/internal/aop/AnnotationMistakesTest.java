@@ -285,6 +285,7 @@ class AnnotationMistakesTest {
   }
 
   @Test
+  @SuppressWarnings("UnnecessaryMethodReference") // it leaves out takesDebt()
   void aRefreshIsRejectedIfItsRuleCannotBeSettled() {
     runner
         .withBean("own", Algorithm.class, () -> BuiltInAlgorithm.FIXED_WINDOW::newUsage)
