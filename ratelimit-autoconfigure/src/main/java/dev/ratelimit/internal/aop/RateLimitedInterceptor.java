@@ -5,7 +5,6 @@ import dev.ratelimit.Refusal;
 import dev.ratelimit.RuleDecision;
 import dev.ratelimit.internal.engine.InboundRequest;
 import dev.ratelimit.internal.rule.Claim;
-import dev.ratelimit.internal.rule.Count;
 import dev.ratelimit.internal.rule.Rule;
 import java.lang.reflect.Method;
 import java.util.List;
@@ -69,11 +68,7 @@ public final class RateLimitedInterceptor implements MethodInterceptor {
       throws Throwable {
     Rule rule = applied.ruleIn(limiter.rules().current().rules());
     Claim claim = applied.claim(limiter.claims(), rule, null, invocation.getArguments());
-    boolean isSimple =
-        claim.maxWaitMillis() == 0
-            && rule.count() == Count.ALL
-            && !rule.algorithm().paces()
-            && !rule.algorithm().holdsInFlight();
+    boolean isSimple = claim.maxWaitMillis() == 0 && rule.onlyCounts();
     Decision decision = isSimple ? limiter.engine().decideAtOnce(claim) : null;
     if (decision == null) {
       var call = new LimitedCall(limiter, method, invocation.getArguments(), null, false);
