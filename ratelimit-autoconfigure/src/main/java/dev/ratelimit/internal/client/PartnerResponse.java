@@ -28,7 +28,8 @@ public record PartnerResponse(int status, HttpHeaders headers) implements Outbou
       return 0;
     }
     if (retryAfter.strip().matches("\\d+(\\.\\d+)?")) {
-      return (long) Math.min(MAX_PAUSE_MILLIS, Math.ceil(1000 * Double.parseDouble(retryAfter)));
+      return (long)
+          Math.min((double) MAX_PAUSE_MILLIS, Math.ceil(1000 * Double.parseDouble(retryAfter)));
     }
     // A date is on the partner's clock.
     long sentAt = dateOf(HttpHeaders.DATE);

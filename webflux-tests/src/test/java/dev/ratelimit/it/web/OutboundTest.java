@@ -12,6 +12,7 @@ import dev.ratelimit.test.SettableClock;
 import dev.ratelimit.testsupport.Poll;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.charset.StandardCharsets;
@@ -117,8 +118,8 @@ class OutboundTest {
   private static void answer(HttpExchange exchange) throws IOException {
     received.incrementAndGet();
     for (String pair :
-        Objects.requireNonNullElse(exchange.getRequestURI().getQuery(), "a=b").split("&")) {
-      exchange.getResponseHeaders().add(pair.split("=")[0], pair.split("=")[1]);
+        Objects.requireNonNullElse(exchange.getRequestURI().getQuery(), "a=b").split("&", -1)) {
+      exchange.getResponseHeaders().add(pair.split("=", -1)[0], pair.split("=", -1)[1]);
     }
     String status = exchange.getResponseHeaders().getFirst("status");
     exchange.sendResponseHeaders(status == null ? 200 : Integer.parseInt(status), 0);
@@ -131,7 +132,7 @@ class OutboundTest {
 
   @BeforeAll
   static void start() throws IOException {
-    partner = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+    partner = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     partner.createContext("/", OutboundTest::answer);
     partner.start();
     String here = "hosts=127.0.0.1:" + partner.getAddress().getPort() + " max-wait=0 ";
@@ -280,7 +281,7 @@ class OutboundTest {
   void whatOnlyACallerHasStopsStartUp(String setting) {
     assertThatThrownBy(
             () -> Site.open(NO_SERVER + Site.rule("partner", "hosts=127.0.0.1 limit=1 " + setting)))
-        .hasStackTraceContaining("ratelimit.rules.partner." + setting.split("=")[0]);
+        .hasStackTraceContaining("ratelimit.rules.partner." + setting.split("=", -1)[0]);
   }
 
   @Test
