@@ -26,10 +26,11 @@ public interface Reservation extends AutoCloseable {
   /**
    * Replaces the estimate with the actual cost. A lower cost is given back; a higher one is charged
    * even if it does not fit. Only the first settlement of a rule counts, before or after {@link
-   * #close}. Of several rules, this settles those that have an {@code actual-cost}.
+   * #close}. In a request this settles the rules that have an {@code actual-cost}, or else the one
+   * that has a {@code cost}.
    *
-   * @throws IllegalStateException if there are several rules and none has one, or if the cost is
-   *     higher and the application's own algorithm or store cannot take debt
+   * @throws IllegalStateException if several rules could be meant, or if the cost is higher and the
+   *     application's own algorithm or store cannot take debt
    */
   void settle(long actualCost);
 

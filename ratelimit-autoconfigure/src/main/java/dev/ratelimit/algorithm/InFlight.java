@@ -90,15 +90,17 @@ final class InFlight extends SavableUsage {
     }
   }
 
-  /** A permit that has lapsed may be another's by now, so it stays lost. */
+  /** A permit that has lapsed, or that a restart has lost, counts again: its call is running. */
   @Override
-  public void renew(Quota quota, long now, long receipt) {
+  public void renew(Quota quota, long now, long permits, long receipt) {
     dropLapsed(now);
+    long lapsesAt = nextLapse(quota, now);
     Holder holder = holders.get(receipt);
     if (holder != null) {
-      long lapsesAt = nextLapse(quota, now);
       release(holder);
       hold(holder, lapsesAt);
+    } else if (holders.size() < MAX_HOLDERS) {
+      hold(new Holder(receipt, Math.min(permits, Quota.MAX_PERMITS)), lapsesAt);
     }
   }
 

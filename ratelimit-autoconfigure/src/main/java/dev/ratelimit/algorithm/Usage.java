@@ -36,8 +36,8 @@ public abstract class Usage {
   /** Undoes all or part of a {@link #take}, as far as it still counts against the key. */
   public abstract void giveBack(Quota quota, long now, long permits, long receipt);
 
-  /** Keeps the permits of a receipt for another window, if they are still in flight. */
-  public void renew(Quota quota, long now, long receipt) {}
+  /** Holds a running call's permits for another window, even if the store has since lost them. */
+  public void renew(Quota quota, long now, long permits, long receipt) {}
 
   /** How long a request admitted now must be held. */
   public long delay(Quota quota, long now) {

@@ -19,6 +19,14 @@ local function last_lapse(key, now)
   return lapse > now + FAR and damaged() or lapse
 end
 
+local function hold(key, holder, permits, lapse)
+  local beyond_one = min(permits, 1e9) - 1
+  if call('ZADD', key, text(lapse), holder) == 1 and beyond_one > 0 then
+    call('ZADD', key, text(-beyond_one), holder .. '+')
+    call('ZINCRBY', key, text(-beyond_one), '+')
+  end
+end
+
 local function release(key, holder, has_extras)
   local extra = has_extras and extra_of(key, holder) or 0
   call('ZREM', key, holder, holder .. '+')
@@ -59,7 +67,9 @@ local function step(key, q, now, permits, action, receipt)
   if receipt then
     drop_lapsed(key, now, has_extras)
     if action == 'renew' then
-      call('ZADD', key, 'XX', text(lapse), text(receipt))
+      if call('ZSCORE', key, text(receipt)) or call('ZCOUNT', key, '0', '+inf') < MAX_HOLDERS then
+        hold(key, text(receipt), permits, lapse)
+      end
     else
       release(key, text(receipt), has_extras)
     end
@@ -85,11 +95,7 @@ local function step(key, q, now, permits, action, receipt)
   end
 
   -- Adding comes first, since a full Redis refuses only a script's first write.
-  local holder, beyond_one = text(q.receipt), min(permits, 1e9) - 1
-  if call('ZADD', key, text(lapse), holder) == 1 and beyond_one > 0 then
-    call('ZADD', key, text(-beyond_one), holder .. '+')
-    call('ZINCRBY', key, text(-beyond_one), '+')
-  end
+  hold(key, text(q.receipt), permits, lapse)
   if last > 0 then
     drop_lapsed(key, now, has_extras)
   end

@@ -48,18 +48,16 @@ class InFlightTest extends BothStores {
 
   @ParameterizedTest
   @EnumSource
-  void renewingBringsBackNoPermitThatWasReleasedOrHasLapsed(Kind kind) {
+  void renewingBringsBackAPermitThatHasLapsed(Kind kind) {
     Client client = client(kind, CONCURRENCY, THREE);
-    Decision released = client.take(1);
     Decision lapsed = client.take(1);
-    at(10_000);
-    client.take(1);
-    client.refund(1, released);
-    client.renew(released);
-    assertThat(client.remaining()).isOne();
     at(30_000);
+    assertThat(client.remaining()).isEqualTo(3);
+    client.renew(lapsed);
     client.renew(lapsed);
     assertThat(client.remaining()).isEqualTo(2);
+    client.refund(1, lapsed);
+    assertThat(client.remaining()).isEqualTo(3);
   }
 
   @Test

@@ -48,7 +48,7 @@ abstract class Model {
     return take(quota, now, permits);
   }
 
-  void renew(Quota quota, long now, long receipt) {}
+  void renew(Quota quota, long now, long permits, long receipt) {}
 
   /** How many entries a log has. */
   int entries() {
@@ -216,9 +216,13 @@ abstract class Model {
     }
 
     @Override
-    void renew(Quota quota, long now, long receipt) {
+    void renew(Quota quota, long now, long permits, long receipt) {
       long lapsesAt = nextLapse(quota, now);
-      holders.computeIfPresent(receipt, (same, holder) -> new Holder(holder.permits(), lapsesAt));
+      Holder known = holders.get(receipt);
+      holders.put(
+          receipt,
+          new Holder(
+              known != null ? known.permits() : Math.min(permits, Quota.MAX_PERMITS), lapsesAt));
     }
   }
 

@@ -80,7 +80,7 @@ final class ModelStore implements RateLimitStore {
 
   @Override
   public CompletableFuture<?> renew(Charge charge, long receipt) {
-    modelOf(charge).renew(charge.quota(), clock.millis(), receipt);
+    modelOf(charge).renew(charge.quota(), clock.millis(), charge.cost(), receipt);
     return forgetIfUnused(charge);
   }
 

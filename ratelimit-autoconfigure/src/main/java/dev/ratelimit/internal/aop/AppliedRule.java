@@ -140,6 +140,7 @@ record AppliedRule(
       throw new IllegalStateException(
           "@RateLimited " + method + " was called outside a request, but " + whyNoKey(rule));
     }
+    claim = actualCost != null ? claim.asEstimate() : claim;
     // A request that calls a listener's method has a client, who cannot wait for ever.
     return maxWaitMillis == RULES_WAIT || (maxWaitMillis == ENDLESS_WAIT && request != null)
         ? claim

@@ -146,7 +146,7 @@ public final class Admission {
       return Verdict.NOTHING_DUE;
     }
     for (Claim claim : claims) {
-      if (waits && (claim.maxWaitMillis() > 0 || claim.rule().count() == Count.FAILED_LOGINS)) {
+      if (waits && (claim.maxWaitMillis() > 0 || isLogin(claim))) {
         startedAtNanos = System.nanoTime();
         if (place == null
             && claim.cost() > 0
@@ -156,6 +156,11 @@ public final class Admission {
       }
     }
     return place == null ? ask() : lookAhead(place);
+  }
+
+  /** Whether the claim waits for the attempts before it. A caller of the API sets its own time. */
+  private boolean isLogin(Claim claim) {
+    return reservation.inRequest && claim.rule().count() == Count.FAILED_LOGINS;
   }
 
   private @Nullable Verdict ask() {
@@ -234,7 +239,7 @@ public final class Admission {
     long left = millisLeft(original(refusal.claim));
     if (refusal.awaitsRunningCalls()) {
       return left > 0
-          || (refusal.rule.count() == Count.FAILED_LOGINS
+          || (isLogin(refusal.claim)
               && (place == null || place.millisSinceProgress() < LOGIN_STALL_MILLIS));
     }
     // An outage must not hold the server's threads.
@@ -257,7 +262,10 @@ public final class Admission {
         forecast,
         () -> {
           long least = forecast.join();
-          long left = behind.awaitsLogins() ? Long.MAX_VALUE : millisLeft(behind.claim);
+          long left =
+              isLogin(behind.claim) && behind.awaitsRunningCalls()
+                  ? Long.MAX_VALUE
+                  : millisLeft(behind.claim);
           if (least > left || !takeSeat(behind.claim)) {
             return finishRefused(behind.refusal(least));
           }
@@ -271,7 +279,7 @@ public final class Admission {
   /** A request that waits holds a server's thread or connection, so there are only so many. */
   private boolean takeSeat(Claim claim) {
     // Logins wait only while others run, and a correct one must never be refused.
-    if (seat == null && reservation.inRequest && claim.rule().count() != Count.FAILED_LOGINS) {
+    if (seat == null && reservation.inRequest && !isLogin(claim)) {
       seat = engine.waitingRoom.takeSeat(claim.key()) ? claim.key() : null;
       return seat != null;
     }

@@ -5,6 +5,7 @@ import dev.ratelimit.RuleDecision;
 import dev.ratelimit.internal.rule.BlockFor;
 import dev.ratelimit.internal.rule.Claim;
 import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.internal.store.RemembersRefusals;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.Keyspace;
 import dev.ratelimit.store.RateLimitStore;
@@ -88,7 +89,17 @@ final class Answer {
   @Nullable CompletableFuture<?> checkKept() {
     Keyspace kept = rule.kept();
     if (kept != null && is(Decision.Status.REFUSED)) {
-      keptCheck = StoreCalls.check(store, chargeIn(kept).asCheck());
+      keptCheck =
+          StoreCalls.check(store, chargeIn(kept).asCheck())
+              .thenApply(
+                  answers -> {
+                    if (answers.get(0).allowed()
+                        && rule.count().expectsRefunds()
+                        && store instanceof RemembersRefusals remembering) {
+                      remembering.forgetRefusal(charge());
+                    }
+                    return answers;
+                  });
     }
     return keptCheck;
   }

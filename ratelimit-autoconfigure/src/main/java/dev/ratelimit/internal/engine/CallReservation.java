@@ -3,6 +3,7 @@ package dev.ratelimit.internal.engine;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Reservation;
 import dev.ratelimit.internal.Names;
+import dev.ratelimit.internal.ThrottledLog;
 import dev.ratelimit.internal.rule.Claim;
 import dev.ratelimit.internal.rule.Count;
 import dev.ratelimit.internal.rule.Formula;
@@ -20,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("FutureReturnValueIgnored") // no call waits for what follows its admission
 public final class CallReservation implements Reservation {
+
+  private static final ThrottledLog log = new ThrottledLog(Reservation.class);
 
   final boolean inRequest;
 
@@ -268,17 +271,29 @@ public final class CallReservation implements Reservation {
   @Override
   public synchronized void settle(long actualCost) {
     Limiter.checked(actualCost);
-    List<Rule> rules =
-        paid.stream()
-            .map(Claim::rule)
-            .filter(rule -> !rule.algorithm().holdsInFlight())
-            .distinct()
-            .toList();
-    if (rules.size() > 1 && rules.stream().allMatch(rule -> rule.actualCost() == null)) {
-      throw new IllegalStateException(
-          "Name the rule to settle, one of " + rules.stream().map(Rule::name).toList());
+    List<Claim> meant = paidWhere(claim -> claim.actualCost() != null);
+    if (meant.isEmpty()) {
+      // A request may have met only rules that count calls, which the handler knows nothing of.
+      meant =
+          paidWhere(
+              claim -> !inRequest || claim.cost() != 1 || claim.rule().cost().formula() != null);
+      List<String> names = meant.stream().map(claim -> claim.rule().name()).distinct().toList();
+      if (names.size() > 1) {
+        throw new IllegalStateException("Name the rule to settle, one of " + names);
+      }
+      if (names.isEmpty() && !paid.isEmpty() && inRequest) {
+        log.warn(
+            "settle(cost) found no rule with a cost or an actual-cost. Name the rule to settle");
+      }
     }
-    settle(charge -> rules.size() == 1 || charge.rule.actualCost() != null, actualCost);
+    meant.forEach(claim -> settle(claim, actualCost));
+  }
+
+  private List<Claim> paidWhere(Predicate<Claim> which) {
+    return paid.stream()
+        .filter(claim -> !claim.rule().algorithm().holdsInFlight())
+        .filter(which)
+        .toList();
   }
 
   @Override

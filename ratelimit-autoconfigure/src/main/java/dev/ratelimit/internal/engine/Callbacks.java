@@ -4,7 +4,6 @@ import dev.ratelimit.internal.Daemons;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -21,15 +20,14 @@ final class Callbacks implements Executor, AutoCloseable {
 
   private final Queue<Runnable> queue = new ConcurrentLinkedQueue<>();
   private final AtomicBoolean helpIsComing = new AtomicBoolean();
-  private final ExecutorService threads =
+  private final ThreadPoolExecutor threads =
       new ThreadPoolExecutor(
           0,
           Integer.MAX_VALUE,
           1,
           TimeUnit.MINUTES,
           new SynchronousQueue<>(),
-          Daemons.named("callback"),
-          (drain, closed) -> drain.run());
+          Daemons.named("callback"));
 
   @Override
   public void execute(Runnable task) {
@@ -46,16 +44,14 @@ final class Callbacks implements Executor, AutoCloseable {
   private void drain() {
     helpIsComing.set(false);
     for (Runnable task = queue.poll(); task != null; task = queue.poll()) {
-      if (!threads.isShutdown()) {
-        callForHelp();
-      }
+      callForHelp();
       task.run();
     }
   }
 
-  /** Later tasks run on the thread that brings them, so that every future still completes. */
+  /** Idle threads end now. Later tasks still run, so that every future completes. */
   @Override
   public void close() {
-    threads.shutdown();
+    threads.setKeepAliveTime(1, TimeUnit.MILLISECONDS);
   }
 }

@@ -1,5 +1,6 @@
 package dev.ratelimit.internal.engine;
 
+import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.internal.rule.Claim;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.store.Charge;
@@ -18,6 +19,7 @@ final class HeldCharge {
 
   private final RateLimitStore store;
   private final long receipt;
+  private boolean givenBack;
 
   HeldCharge(Claim claim, RateLimitStore store, long receipt) {
     this.claim = claim;
@@ -35,7 +37,8 @@ final class HeldCharge {
   }
 
   /** Gives back so many of the permits. A refund that is lost costs the client, never the limit. */
-  CompletableFuture<?> giveBack(long permits) {
+  synchronized CompletableFuture<?> giveBack(long permits) {
+    givenBack = true;
     return permits == 0
         ? CompletableFuture.completedFuture(null)
         : StoreCalls.refund(store, charge().withCost(permits), receipt);
@@ -48,23 +51,36 @@ final class HeldCharge {
           "Rule '%s' cannot be settled above its estimate: its algorithm or store takes no debt"
               .formatted(rule.name()));
     }
-    spend(rule.keyspace(), permits);
+    spend(rule.keyspace(), charge().quota(), permits);
   }
 
   /** Adds this request to the rule's count of those that have ended and stay charged. */
   CompletableFuture<?> countAsKept() {
     Keyspace kept = rule.kept();
-    return kept == null ? CompletableFuture.completedFuture(null) : spend(kept, claim.cost());
+    return kept == null
+        ? CompletableFuture.completedFuture(null)
+        : spend(kept, withHeadroom(charge().quota()), claim.cost());
+  }
+
+  /**
+   * Ended requests are counted later than they were charged, so more than the limit can overlap.
+   */
+  private Quota withHeadroom(Quota quota) {
+    long twice = Math.min(2 * quota.burst(), rule.algorithm().maxLimit());
+    return rule.algorithm().hasBurst() ? quota : Quota.of(twice, quota.windowMillis());
   }
 
   /** Moves the charge to the present time. */
   void takeAfresh() {
     giveBack(claim.cost());
-    spend(rule.keyspace(), claim.cost());
+    spend(rule.keyspace(), charge().quota(), claim.cost());
   }
 
-  CompletableFuture<?> renew() {
-    return StoreCalls.renew(store, charge(), receipt);
+  /** A renewal that followed the release would take the permit again. */
+  synchronized CompletableFuture<?> renew() {
+    return givenBack
+        ? CompletableFuture.completedFuture(null)
+        : StoreCalls.renew(store, charge(), receipt);
   }
 
   private boolean takesDebt() {
@@ -72,10 +88,10 @@ final class HeldCharge {
   }
 
   /** Records permits that are already used, as far as the algorithm and the store can. */
-  private CompletableFuture<?> spend(Keyspace keyspace, long permits) {
+  private CompletableFuture<?> spend(Keyspace keyspace, Quota quota, long permits) {
     Charge.Kind kind = takesDebt() ? Charge.Kind.FORCE : Charge.Kind.TAKE;
 
     return StoreCalls.acquire(
-        store, List.of(new Charge(keyspace, charge().key(), charge().quota(), permits, kind)));
+        store, List.of(new Charge(keyspace, charge().key(), quota, permits, kind)));
   }
 }

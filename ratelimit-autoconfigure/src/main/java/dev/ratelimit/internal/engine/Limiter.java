@@ -148,7 +148,7 @@ public final class Limiter implements RateLimiter {
 
   private Reservation reserve(Claim claim) {
     CallReservation call = engine.open(false);
-    call.charge(List.of(claim)).join();
+    call.charge(List.of(claim.asEstimate())).join();
     return call;
   }
 
@@ -165,7 +165,7 @@ public final class Limiter implements RateLimiter {
 
   private CompletableFuture<Reservation> reserveAsync(Claim claim) {
     CallReservation call = engine.open(false);
-    return handOver(call, call.charge(List.of(claim)), verdict -> call);
+    return handOver(call, call.charge(List.of(claim.asEstimate())), verdict -> call);
   }
 
   private CompletableFuture<Decision> decisionOf(CallReservation call, Admission admission) {

@@ -3,7 +3,6 @@ package dev.ratelimit.internal.engine;
 import dev.ratelimit.Decision;
 import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.internal.rule.Claim;
-import dev.ratelimit.internal.rule.Count;
 import dev.ratelimit.store.Charge;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -77,6 +76,10 @@ final class WaitingLines {
     }
   }
 
+  private static long recoveredAt(Answer refusal) {
+    return refusal.decided().decidedAt() + refusal.decided().resetMillis();
+  }
+
   /** One caller's place in a line. */
   final class Place {
     final Claim claim;
@@ -102,6 +105,10 @@ final class WaitingLines {
     /** For the first in line, just refused: completes if this instance gives permits back. */
     CompletableFuture<?> nextRefund(Answer refusal) {
       synchronized (WaitingLines.this) {
+        // A later recovery means that another instance has admitted somebody.
+        if (recoveredAt(refusal) != recoveredAt(line.lastRefusal)) {
+          line.progressAtNanos = System.nanoTime();
+        }
         line.lastRefusal = refusal;
         line.refund = new CompletableFuture<>();
         return line.refund;
@@ -114,8 +121,8 @@ final class WaitingLines {
       }
     }
 
-    boolean awaitsLogins() {
-      return claim.rule().count() == Count.FAILED_LOGINS && lastRefusal().awaitsRunningCalls();
+    boolean awaitsRunningCalls() {
+      return lastRefusal().awaitsRunningCalls();
     }
 
     private Answer lastRefusal() {

@@ -27,6 +27,11 @@ final class BorrowedSource extends KeySource {
   }
 
   @Override
+  String keyOfValue(String value) {
+    return prefix + source.keyOfValue(value);
+  }
+
+  @Override
   String written(String stored) {
     return MARK + source + "=" + source.written(stored.substring(prefix.length()));
   }

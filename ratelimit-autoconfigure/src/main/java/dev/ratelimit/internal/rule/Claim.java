@@ -35,6 +35,11 @@ public record Claim(
     return new Claim(rule, key, changed, maxWaitMillis, actualCost, bannedMillis);
   }
 
+  /** For a cost that is settled later. A cost of 0 would be admitted whatever the key owes. */
+  public Claim asEstimate() {
+    return charge != null && cost() == 0 ? withCost(1) : this;
+  }
+
   /** For a caller that waits this long in all, any pacing delay included. */
   public Claim waitingUpTo(long millis) {
     Charge bounded = charge;

@@ -33,7 +33,7 @@ public final class Claims {
 
   /** The claim on a key as the API and the actuator take it. */
   public Claim ofKey(Rule rule, @Nullable String written, long cost) {
-    return ofKey(rule, written, null, cost);
+    return ofGiven(rule, keyFor(rule, written), written, null, cost);
   }
 
   /** The same in a tier that only a request could tell. */
@@ -48,7 +48,7 @@ public final class Claims {
     long cost = terms.cost() != null ? terms.cost().of(variables) : costOf(rule, caller);
     String given = terms.keyValue() == null ? null : terms.keyValue().keyText(variables);
     if (given != null) {
-      return ofKey(rule, given, caller, cost);
+      return ofGiven(rule, new Key(rule.key(), rule.key().keyOfValue(given)), given, caller, cost);
     }
     KeySource source = sourceOf(rule, terms.keySource());
     String stored;
@@ -99,8 +99,8 @@ public final class Claims {
     return borrowed == null || borrowed.readsAs(rule.key()) ? rule.key() : borrowed;
   }
 
-  private Claim ofKey(Rule rule, @Nullable String written, @Nullable Caller caller, long cost) {
-    Key key = keyFor(rule, written);
+  private Claim ofGiven(
+      Rule rule, Key key, @Nullable String written, @Nullable Caller caller, long cost) {
     if (written != null
         && rule.key().is(SingleSource.Kind.IP_ADDRESS)
         && sources.addresses().isExempt(written)) {
@@ -119,12 +119,14 @@ public final class Claims {
   private Claim claim(Rule rule, Key key, @Nullable Quota configured, long cost) {
     Overrides.KeyLimit override = overrides.of(rule, key);
     Quota quota = override == null ? configured : rule.limits().quotaOf(Limit.of(override.limit()));
-    return new Claim(
-        rule,
-        key,
-        quota == null ? null : new Charge(rule.keyspace(), key.stored(), quota, cost, true),
-        rule.maxWaitMillis(),
-        rule.actualCost(),
-        override != null && override.limit() == 0 ? override.millisLeft() : 0);
+    var claim =
+        new Claim(
+            rule,
+            key,
+            quota == null ? null : new Charge(rule.keyspace(), key.stored(), quota, cost, true),
+            rule.maxWaitMillis(),
+            rule.actualCost(),
+            override != null && override.limit() == 0 ? override.millisLeft() : 0);
+    return rule.actualCost() != null ? claim.asEstimate() : claim;
   }
 }

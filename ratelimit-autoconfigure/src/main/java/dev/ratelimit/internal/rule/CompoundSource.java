@@ -29,6 +29,11 @@ final class CompoundSource extends KeySource {
   }
 
   @Override
+  String keyOfValue(String value) {
+    return withEachPart(value, KeySource::keyOfValue);
+  }
+
+  @Override
   String written(String stored) {
     return withEachPart(stored, KeySource::written);
   }

@@ -20,6 +20,9 @@ public abstract class KeySource {
   /** The stored key for a written one. */
   abstract String keyFor(String written);
 
+  /** The stored key for a value that an annotation's expression gave, which may be a caller's. */
+  abstract String keyOfValue(String value);
+
   /** The reverse of {@link #keyFor}. */
   abstract String written(String stored);
 

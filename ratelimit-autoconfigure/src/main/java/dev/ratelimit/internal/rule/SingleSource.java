@@ -121,6 +121,11 @@ public class SingleSource extends KeySource {
     return own(written.startsWith("=") && looksMarked(written) ? written.substring(1) : written);
   }
 
+  @Override
+  String keyOfValue(String value) {
+    return is(Kind.GLOBAL) ? keyFor(value) : own(value);
+  }
+
   /** An own value that would read as an address or another source's gets "=" in front. */
   @Override
   final String written(String stored) {
@@ -202,6 +207,11 @@ public class SingleSource extends KeySource {
     String keyFor(String written) {
       return super.keyFor(addresses.keyOf(written));
     }
+
+    @Override
+    String keyOfValue(String value) {
+      return own(addresses.keyOf(value));
+    }
   }
 
   /** The user, else the API key, else the address. */
@@ -229,6 +239,14 @@ public class SingleSource extends KeySource {
     @Override
     String keyFor(String written) {
       return written.startsWith(USER_MARK) ? TAG + folded(written) : super.keyFor(written);
+    }
+
+    /** This source has three kinds of value, and an expression must say which it means. */
+    @Override
+    String keyOfValue(String value) {
+      return value.startsWith(USER_MARK) || value.startsWith(ADDRESS_MARK)
+          ? keyFor(value)
+          : own(value);
     }
 
     @Override

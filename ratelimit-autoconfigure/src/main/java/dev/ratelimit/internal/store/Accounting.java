@@ -79,7 +79,7 @@ public final class Accounting {
 
   /** Keeps permits in flight for another window. False if nothing is in use. */
   public static boolean renew(Charge charge, Usage usage, long now, long receipt) {
-    usage.renew(charge.quota(), now, receipt);
+    usage.renew(charge.quota(), now, charge.cost(), receipt);
     return staysInUse(charge.quota(), usage, now);
   }
 

@@ -150,6 +150,24 @@ class ReservationTest {
     }
 
     @Test
+    void anEstimateOfNothingDoesNotDodgeADebt() {
+      limiter.reserve("sliding-window", "a", 0).settle(1500);
+      assertThat(limiter.reserve("sliding-window", "a", 0).allowed()).isFalse();
+    }
+
+    @Test
+    void aRunningCallCountsAgainAfterTheStoreHasLostIt() {
+      try (Reservation running = limiter.reserve("streams", "a", 2)) {
+        assertThat(running.allowed()).isTrue();
+        limiter.resetAll();
+        app.clock.advance(ofSeconds(10));
+        app.bean(Engine.class).renewals().renewDue().join();
+        assertThat(remaining("streams")).isZero();
+      }
+      assertThat(remaining("streams")).isEqualTo(2);
+    }
+
+    @Test
     void mistakesAreErrors() {
       try (Reservation reservation = limiter.reserve("fixed-window", "a", 5)) {
         assertThatIllegalArgumentException().isThrownBy(() -> reservation.settle(-1));
@@ -164,14 +182,23 @@ class ReservationTest {
 
     @Test
     void ofSeveralRulesOneMustBeNamed() {
+      CallReservation counting = app.bean(Engine.class).open(true);
+      counting.charge(List.of(app.claim("sliding-window", "a"))).join();
+      counting.settle(1500);
+      assertThat(remaining("sliding-window")).as("a rule that only counts requests").isEqualTo(999);
+
       CallReservation both = app.bean(Engine.class).open(true);
-      both.charge(List.of(app.claim("fixed-window", "a"), app.claim("token-bucket", "a"))).join();
+      both.charge(
+              List.of(
+                  app.claim("fixed-window", "a").withCost(2),
+                  app.claim("token-bucket", "a").withCost(2)))
+          .join();
       assertThatIllegalStateException()
           .isThrownBy(() -> both.settle(7))
           .withMessageContaining("token-bucket");
       both.settle("TOKEN_BUCKET", 7);
       assertThat(List.of(remaining("fixed-window"), remaining("token-bucket")))
-          .containsExactly(999L, 993L);
+          .containsExactly(998L, 993L);
     }
 
     @Test

@@ -14,6 +14,7 @@ import dev.ratelimit.internal.store.memory.MemoryStore;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.RateLimitStore;
 import dev.ratelimit.test.SettableClock;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -201,5 +202,21 @@ class WaitingTest {
             Stream.of("ann", "Ann")
                 .filter(name -> limiter.tryAcquire("exact-login", name).allowed()))
         .hasSize(2);
+  }
+
+  @Test
+  void aLoginWaitsForThoseOnAnotherInstance() {
+    try (var one = new LimitedContext("redis", "login limit=1 window=5m count=failed-logins");
+        var other = one.anotherInstance()) {
+      CallReservation running = one.bean(Engine.class).open(true);
+      running.charge(List.of(one.claim("login", "ann"))).join();
+      CompletableFuture<Verdict> waiting =
+          other.bean(Engine.class).open(true).charge(List.of(other.claim("login", "ann"))).future();
+      other.awaitWaiting(1);
+      assertThat(soon(other.limiter.acquireAsync("login", "ann", Duration.ZERO)).retryAfter())
+          .isEqualTo(ofSeconds(1));
+      running.loginEnded(true);
+      assertThat(soon(waiting).refusal()).isNull();
+    }
   }
 }

@@ -149,4 +149,12 @@ class KeySourcesTest {
     }
     assertThat(own.written(keyOf(own, Map.of()))).startsWith("ip:" + ADDRESS);
   }
+
+  @Test
+  void anExpressionsValueIsKeptAsARequestsWouldBe() {
+    KeySource source = source("header:a");
+    for (String value : List.of("ip:" + ADDRESS, "=ip:x", "via:global=x")) {
+      assertThat(source.keyOfValue(value)).isEqualTo(keyOf(source, Map.of("a", value)));
+    }
+  }
 }

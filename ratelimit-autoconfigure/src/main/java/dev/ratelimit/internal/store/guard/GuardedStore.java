@@ -3,6 +3,7 @@ package dev.ratelimit.internal.store.guard;
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitClock;
 import dev.ratelimit.internal.Daemons;
+import dev.ratelimit.internal.store.RemembersRefusals;
 import dev.ratelimit.internal.store.StoreFailure;
 import dev.ratelimit.internal.store.StoreHealth;
 import dev.ratelimit.internal.store.guard.Request.Operation;
@@ -29,7 +30,7 @@ import org.springframework.util.Assert;
  * <p>A {@link Request} goes to its {@link Shard}, whose {@link Lane} holds it for the store's
  * {@link Sender}. The caller waits on that very request, which the store's own thread completes.
  */
-public final class GuardedStore implements RateLimitStore, AutoCloseable {
+public final class GuardedStore implements RateLimitStore, RemembersRefusals, AutoCloseable {
 
   /** Probes at start-up keep no request waiting. */
   private static final int WARM_UP_GRACE_TIMEOUTS = 8;
@@ -173,6 +174,11 @@ public final class GuardedStore implements RateLimitStore, AutoCloseable {
     } else {
       request.completeExceptionally(failure);
     }
+  }
+
+  @Override
+  public void forgetRefusal(Charge charge) {
+    refusals.forget(charge);
   }
 
   @Override

@@ -171,6 +171,7 @@ public final class Lane {
             request.giveUp(StoreFailure.overload());
           }
         });
+    sender.sendWhatIsDue();
   }
 
   private boolean isOver(List<Request> batch) {

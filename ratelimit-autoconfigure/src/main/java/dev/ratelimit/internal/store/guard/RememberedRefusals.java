@@ -87,9 +87,13 @@ final class RememberedRefusals {
     if (request.operation == Operation.ACQUIRE) {
       learnFromAcquire(request, decisions);
     } else if (request.operation == Operation.REFUND || request.operation == Operation.RESET) {
-      recent.forget(request.charges.get(0));
-      lasting.forget(request.charges.get(0));
+      forget(request.charges.get(0));
     }
+  }
+
+  void forget(Charge charge) {
+    recent.forget(charge);
+    lasting.forget(charge);
   }
 
   private void learnFromAcquire(Request request, List<Decision> decisions) {

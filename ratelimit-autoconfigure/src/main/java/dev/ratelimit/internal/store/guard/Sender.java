@@ -11,6 +11,9 @@ public interface Sender {
   /** Passes the request to {@link Lane#enqueue}, and sees that it is taken. Never blocks. */
   void send(Request request);
 
+  /** Sends what it has held back for a fuller batch, if that has waited too long. Never blocks. */
+  default void sendWhatIsDue() {}
+
   /** Whether a thread of this process is forming a batch or handing out its answers right now. */
   default boolean isBusy() {
     return false;

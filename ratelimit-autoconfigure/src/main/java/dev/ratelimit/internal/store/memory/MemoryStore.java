@@ -168,7 +168,7 @@ public final class MemoryStore implements RateLimitStore, AutoCloseable {
 
   @Override
   public CompletableFuture<?> refund(Charge charge, long receipt) {
-    return amend(charge, usage -> Accounting.refund(charge, usage, clock.millis(), receipt));
+    return amend(charge, false, usage -> Accounting.refund(charge, usage, clock.millis(), receipt));
   }
 
   @Override
@@ -183,13 +183,13 @@ public final class MemoryStore implements RateLimitStore, AutoCloseable {
 
   @Override
   public CompletableFuture<?> renew(Charge charge, long receipt) {
-    return amend(charge, usage -> Accounting.renew(charge, usage, clock.millis(), receipt));
+    return amend(charge, true, usage -> Accounting.renew(charge, usage, clock.millis(), receipt));
   }
 
   /** Changes a key under its lock, and drops it unless the change says that it stays in use. */
-  private CompletableFuture<?> amend(Charge charge, Predicate<Usage> change) {
+  private CompletableFuture<?> amend(Charge charge, boolean adds, Predicate<Usage> change) {
     RuleKeys keys = table.keysOf(charge);
-    Usage usage = keys.usageOf(charge, false);
+    Usage usage = keys.usageOf(charge, adds);
     synchronized (usage) {
       if (!RuleKeys.isDropped(usage) && !RuleKeys.isStandIn(usage)) {
         long bytes = usage.extraBytes();
@@ -205,7 +205,7 @@ public final class MemoryStore implements RateLimitStore, AutoCloseable {
 
   @Override
   public CompletableFuture<?> reset(Charge charge) {
-    return amend(charge, usage -> false);
+    return amend(charge, false, usage -> false);
   }
 
   @Override

@@ -81,7 +81,8 @@ final class RedisSender implements Sender {
             });
   }
 
-  private void sendWhatIsDue() {
+  @Override
+  public void sendWhatIsDue() {
     while (isCallDue() && sendingThread.compareAndSet(null, Thread.currentThread())) {
       try {
         if (isCallDue()) {
@@ -143,8 +144,8 @@ final class RedisSender implements Sender {
       clientThread = Thread.currentThread();
     }
     batching.replied(batch.size(), tookNanos, lane.waiting());
-    sendWhatIsDue();
     lane.replied(tookNanos);
+    sendWhatIsDue();
   }
 
   private void ended(List<Request> batch, Boolean answered, @Nullable Throwable problem) {

@@ -7,7 +7,7 @@ local usage = built and type(twin) == 'table' and twin
 return {
   step = function(s, q, now, permits, action, receipt)
     if action == 'renew' then
-      usage.renew(s, q, now, receipt)
+      usage.renew(s, q, now, permits, receipt)
       return s
     elseif receipt then
       usage.give_back(s, q, now, permits, receipt)

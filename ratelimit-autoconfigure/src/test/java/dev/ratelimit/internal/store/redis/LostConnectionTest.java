@@ -42,9 +42,9 @@ class LostConnectionTest {
       int connections = relay.connectionsSoFar();
       relay.forget(loss);
       Poll.until(
-          "the limiter has connected again",
+          "the limiter has connected again, for decisions and for overrides",
           Duration.ofSeconds(10),
-          () -> relay.connectionsSoFar() > connections);
+          () -> relay.connectionsSoFar() >= connections + 2);
 
       assertThat(app.ask(3, "login", client + loss)).containsExactly(ALLOWED, ALLOWED, REFUSED);
       app.assertRedisDecidedEverything();

@@ -27,7 +27,15 @@ final class KeptNode {
   <T> CompletableFuture<T> send(Function<Node, CompletableFuture<T>> call) {
     used = true;
     underWay.incrementAndGet();
-    return sendInTurn(call).whenComplete((reply, failure) -> underWay.decrementAndGet());
+    return sendInTurn(call)
+        .whenComplete(
+            (reply, failure) -> {
+              if (failure == null && ping.isCompletedExceptionally()) {
+                // It was only late, as on a starved machine.
+                ping = CompletableFuture.completedFuture(true);
+              }
+              underWay.decrementAndGet();
+            });
   }
 
   private <T> CompletableFuture<T> sendInTurn(Function<Node, CompletableFuture<T>> call) {
@@ -69,9 +77,12 @@ final class KeptNode {
     }
   }
 
-  /** Whether it could not be opened, or has failed to answer a ping. */
+  /**
+   * Whether it could not be opened, or has failed a ping. Calls under way have their own deadline.
+   */
   boolean isLost() {
-    return node.isCompletedExceptionally() || ping.isCompletedExceptionally();
+    return node.isCompletedExceptionally()
+        || (ping.isCompletedExceptionally() && underWay.get() == 0);
   }
 
   void close() {
