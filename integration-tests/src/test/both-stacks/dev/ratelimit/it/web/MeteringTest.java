@@ -124,7 +124,7 @@ class MeteringTest {
 
     HttpResponse<String> refused = app.get("/chat/a", KEY, "k");
     assertThat(refused.headers().firstValue("Retry-After")).hasValue("120");
-    app.bean(SettableClock.class).advance(Duration.ofSeconds(120));
+    app.bean(SettableClock.class).advance(Duration.ofMinutes(2));
     assertThat(app.get("/chat/a", KEY, "k").statusCode()).isEqualTo(200);
   }
 
