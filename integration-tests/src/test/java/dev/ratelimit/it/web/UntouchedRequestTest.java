@@ -116,14 +116,32 @@ class UntouchedRequestTest {
         Arguments.of("/upload", UPLOAD, upload(500), "ip:127.0.0.1"));
   }
 
+  /** A server may drop a connection whose body it has not read, so none is used twice. */
+  private static HttpResponse<String> post(RunningApp app, String path, String type, String body)
+      throws Exception {
+    return post(app, path, type, HttpRequest.BodyPublishers.ofString(body));
+  }
+
+  private static HttpResponse<String> post(
+      RunningApp app, String path, String type, HttpRequest.BodyPublisher body) throws Exception {
+    HttpRequest request =
+        HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + app.port() + path))
+            .version(HttpClient.Version.HTTP_1_1)
+            .header("Content-Type", type)
+            .POST(body)
+            .build();
+    return HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString());
+  }
+
   @ParameterizedTest(name = "{index}: {0}")
   @MethodSource("requests")
-  void theAnswerIsThatOfAPathWithNoRule(String path, String type, String body, String key) {
+  void theAnswerIsThatOfAPathWithNoRule(String path, String type, String body, String key)
+      throws Exception {
     RunningApp app = apps.afresh("");
-    HttpResponse<String> expected = app.send("POST", "/free" + path, body, "Content-Type", type);
+    HttpResponse<String> expected = post(app, "/free" + path, type, body);
     assertThat(expected.statusCode()).isIn(200, 413);
     for (String rule : List.of("param", "expression")) {
-      HttpResponse<String> actual = app.send("POST", "/" + rule + path, body, "Content-Type", type);
+      HttpResponse<String> actual = post(app, "/" + rule + path, type, body);
       assertThat(actual.body()).as(rule).isEqualTo(expected.body());
       assertThat(actual.statusCode()).isEqualTo(expected.statusCode());
       assertThat(Site.remaining(app, rule, key)).isZero();
@@ -134,17 +152,9 @@ class UntouchedRequestTest {
   @ValueSource(ints = {10, 5000})
   void aFormOfUnknownLengthArrivesWhole(int bytes) throws Exception {
     String form = "token=t&a=" + "x".repeat(bytes);
-    HttpRequest request =
-        HttpRequest.newBuilder(
-                URI.create("http://127.0.0.1:" + apps.afresh("").port() + "/param/raw"))
-            .version(HttpClient.Version.HTTP_1_1)
-            .header("Content-Type", FORM)
-            .POST(
-                HttpRequest.BodyPublishers.ofInputStream(
-                    () -> new ByteArrayInputStream(form.getBytes(UTF_8))))
-            .build();
-    assertThat(
-            HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString()).body())
-        .isEqualTo(form);
+    var chunked =
+        HttpRequest.BodyPublishers.ofInputStream(
+            () -> new ByteArrayInputStream(form.getBytes(UTF_8)));
+    assertThat(post(apps.afresh(""), "/param/raw", FORM, chunked).body()).isEqualTo(form);
   }
 }
