@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.testsupport.Ports;
+import java.io.InputStream;
 import java.net.CookieManager;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -82,6 +83,13 @@ final class Instance implements AutoCloseable {
       request.headers(headers);
     }
     return CLIENT.sendAsync(request.build(), BodyHandlers.ofString());
+  }
+
+  /** Returns once the headers have come. Closing the body hangs up. */
+  HttpResponse<InputStream> open(String path, String... headers) {
+    return CLIENT
+        .sendAsync(request(path).headers(headers).build(), BodyHandlers.ofInputStream())
+        .join();
   }
 
   /** Fills in the login form in a new session. */

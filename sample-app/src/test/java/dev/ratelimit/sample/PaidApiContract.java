@@ -5,12 +5,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.jayway.jsonpath.JsonPath;
 import dev.ratelimit.test.SettableClock;
+import dev.ratelimit.testsupport.Poll;
+import java.io.IOException;
+import java.io.InputStream;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.YearMonth;
+import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -128,6 +134,62 @@ abstract class PaidApiContract {
   }
 
   @Test
+  void aChatIsSettledAtTheTokensThatItUsed() {
+    HttpResponse<String> answer = next().get("/chat?tokens=20", "X-API-Key", "talker");
+    assertThat(answer.body().lines().filter(line -> line.startsWith("data:"))).hasSize(20);
+    awaitLeft("tokens", "talker", 2000 - 20);
+
+    assertThat(next().get("/chat?tokens=0", "X-API-Key", "talker").statusCode()).isEqualTo(400);
+    awaitLeft("tokens", "talker", 2000 - 20);
+
+    // The estimate of 200 just fits, and the answer is 10 longer.
+    next().limiter().tryAcquire("tokens", "talker", 2000 - 20 - 200);
+    assertThat(next().get("/chat?tokens=210", "X-API-Key", "talker").statusCode()).isEqualTo(200);
+    assertRefusedBy("tokens", next().get("/chat", "X-API-Key", "talker"));
+    clock.advance(Duration.ofMinutes(1));
+    awaitLeft("tokens", "talker", 2000 - 10);
+  }
+
+  @Test
+  void aCallerHasThreeStreamsAndPaysForThoseItLeaves() throws IOException {
+    List<HttpResponse<InputStream>> streams =
+        Stream.generate(() -> next().open("/chat?tokens=4000", "X-API-Key", "leaver"))
+            .limit(3)
+            .toList();
+    assertThat(streams).allMatch(stream -> stream.statusCode() == 200);
+    assertRefusedBy("streams", next().get("/chat", "X-API-Key", "leaver"));
+    assertThat(left("tokens", "leaver")).isEqualTo(2000 - 3 * 200);
+
+    for (HttpResponse<InputStream> stream : streams) {
+      // Well over 200 words, so more than the estimate.
+      assertThat(stream.body().readNBytes(2600)).hasSize(2600);
+    }
+    for (HttpResponse<InputStream> stream : streams) {
+      stream.body().close();
+    }
+    awaitLeft("streams", "leaver", 3);
+    Poll.until("the words are charged", () -> left("tokens", "leaver") < 2000 - 3 * 200);
+  }
+
+  @Test
+  void theMonthlyQuotaReturnsWhenBerlinsMonthEnds() {
+    ZoneId berlin = ZoneId.of("Europe/Berlin");
+    YearMonth month = YearMonth.from(Instant.ofEpochMilli(clock.millis()).atZone(berlin));
+    Instant end = month.plusMonths(1).atDay(1).atStartOfDay(berlin).toInstant();
+    next().limiter().tryAcquire("monthly", "regular", 499);
+    clock.set(end.minusSeconds(5));
+
+    HttpResponse<String> refusal =
+        assertAdmits(1, "monthly", AT_ONCE, "/chat?tokens=1", "X-API-Key", "regular");
+    assertThat(refusal.headers().firstValue("Retry-After")).hasValue("5");
+    assertThat(json(next().get("/rate_limit", "X-API-Key", "regular"), "$.rules.monthly"))
+        .isEqualTo(Map.of("limit", 500, "remaining", 0, "reset", (int) end.getEpochSecond()));
+
+    clock.set(end);
+    assertThat(next().get("/chat?tokens=1", "X-API-Key", "regular").statusCode()).isEqualTo(200);
+  }
+
+  @Test
   void anOperatorListsTheRules() {
     HttpResponse<String> listing = next().get("/actuator/ratelimit", as("operator"));
 
@@ -177,6 +239,17 @@ abstract class PaidApiContract {
 
   private Instance next() {
     return instances.get(turn++ % instances.size());
+  }
+
+  /** What the caller reads at the quota path. */
+  private int left(String rule, String apiKey) {
+    return (int)
+        json(next().get("/rate_limit", "X-API-Key", apiKey), "$.rules." + rule + ".remaining");
+  }
+
+  /** No response waits for its settlement. */
+  private void awaitLeft(String rule, String apiKey, int expected) {
+    Poll.until(rule + " has " + expected + " left", () -> left(rule, apiKey) == expected);
   }
 
   /** Asserts that so many requests pass and the rule refuses the next, which is returned. */

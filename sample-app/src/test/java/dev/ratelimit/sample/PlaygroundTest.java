@@ -38,7 +38,7 @@ class PlaygroundTest {
 
   private static final String LAYOUT_FAULTS =
       """
-      const cutOff = [...document.querySelectorAll('h2, .plot, .counts, pre, button, #axis > *')]
+      const cutOff = [...document.querySelectorAll('h2, .plot, .counts, pre, button, #axis > *, .quota, td')]
         .filter(each => each.getBoundingClientRect().right > document.documentElement.clientWidth
           || each.scrollWidth > each.clientWidth + 6);
       const overprinted = [...document.querySelectorAll('#axis > * + *')].filter(label =>
@@ -204,6 +204,32 @@ class PlaygroundTest {
   }
 
   @Test
+  void theMeteredViewShowsPlacesInFlightAndThenTheDebt() throws IOException {
+    browser.findElement(By.linkText("A metered stream")).click();
+    awaitText("#tokens output", "2,000 of 2,000 left");
+
+    click("four");
+    awaitText("#streams output", "3 of 3 in flight");
+    assertThat(text("#tokens output")).isEqualTo("1,400 of 2,000 left");
+    assertThat(text("#monthly output")).isEqualTo("497 of 500 left");
+    awaitElement("#calls .refused");
+    assertThat(text("#calls .refused")).contains("429", "streams");
+    screenshot("chat-streaming");
+
+    awaitText("#streams output", "0 of 3 in flight");
+    awaitText("#tokens output", "0 of 2,000 left");
+    click("short");
+    Poll.until("it is refused", () -> text("#calls > :first-child").contains("429 from tokens"));
+    assertThat(text("#calls")).contains("Settled at 1,000 tokens");
+    assertThat(text("#others")).contains("hourly");
+    for (int width : new int[] {320, 390, 1320}) {
+      resize(width, 1100);
+      screenshot("chat-" + width);
+      assertThat(script(LAYOUT_FAULTS)).as("at %d px", width).isEqualTo(List.of());
+    }
+  }
+
+  @Test
   void thePageLoadsNothingFromElsewhere() {
     Object loaded =
         browser.executeScript("return performance.getEntriesByType('resource').map(r => r.name)");
@@ -260,6 +286,11 @@ class PlaygroundTest {
 
   private static void awaitElement(String selector) {
     Poll.until(selector, () -> !browser.findElements(By.cssSelector(selector)).isEmpty());
+  }
+
+  private static void awaitText(String selector, String expected) {
+    awaitElement(selector);
+    Poll.until(selector + " says " + expected, () -> text(selector).equals(expected));
   }
 
   private static int count(String algorithm, String outcome) {
