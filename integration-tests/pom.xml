@@ -114,7 +114,7 @@
           <execution>
             <id>default-test</id>
             <configuration>
-              <excludedGroups>gateway,springdoc</excludedGroups>
+              <excludedGroups>gateway,springdoc,database</excludedGroups>
             </configuration>
           </execution>
           <execution>
@@ -160,6 +160,23 @@
             </configuration>
           </execution>
           <execution>
+            <id>database</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>database</groups>
+              <argLine>-XX:TieredStopAtLevel=1</argLine>
+              <additionalClasspathDependencies>
+                <dependency>
+                  <groupId>org.springframework.boot</groupId>
+                  <artifactId>spring-boot-starter-jdbc</artifactId>
+                  <version>${spring-boot.version}</version>
+                </dependency>
+              </additionalClasspathDependencies>
+            </configuration>
+          </execution>
+          <execution>
             <id>springdoc</id>
             <goals>
               <goal>test</goal>
@@ -182,7 +199,7 @@
   </build>
 
   <profiles>
-    <!-- Only the soak has JDBC on its class path, where every application would need a database. -->
+    <!-- JDBC stays off the usual class path, where every application would need a database. -->
     <profile>
       <id>soak</id>
       <dependencies>

@@ -36,11 +36,11 @@ class ChatController {
       while (model.hasMore()) {
         events.send(model.nextWord());
       }
-      events.complete();
     } catch (IOException | IllegalStateException clientLeft) {
-      // The server ends the request, which frees its place.
+      return; // the server ends the request, which frees its place
     } finally {
       reservation.settle("tokens", model.tokensUsed());
     }
+    events.complete();
   }
 }
