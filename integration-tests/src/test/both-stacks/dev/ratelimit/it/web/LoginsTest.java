@@ -29,7 +29,6 @@ import org.springframework.security.crypto.password.PasswordEncoder;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
-import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RestController;
 
 /** {@code count: failed-logins}, as a guesser and as an innocent user meet it. */
@@ -76,6 +75,8 @@ class LoginsTest {
         : Site.secured(settings, Accounts.class, OwnLogin.class, Stack.SignIn.class);
   }
 
+  record Form(String password) {}
+
   @RestController
   static class OwnLogin {
 
@@ -88,8 +89,8 @@ class LoginsTest {
     /** Answers alike, whether the password is right or wrong. */
     @PostMapping("/own/{status:\\d+}")
     ResponseEntity<String> logIn(
-        @PathVariable("status") int status, @RequestBody String form, Reservation attempt) {
-      if (passwords.matches(form.substring(form.indexOf("password=") + 9), "secret")) {
+        @PathVariable("status") int status, Form form, Reservation attempt) {
+      if (passwords.matches(form.password(), "secret")) {
         attempt.loginSucceeded();
       }
       return ResponseEntity.status(status).location(URI.create("/login?error")).body("the form");
