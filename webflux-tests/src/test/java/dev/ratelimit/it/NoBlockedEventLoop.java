@@ -33,8 +33,8 @@ public final class NoBlockedEventLoop implements AfterEachCallback {
         return;
       }
       if (type.endsWith("DefaultWebFilterChain")
-          || type.startsWith("reactor.core.publisher.")
-              && frame.getMethodName().matches("subscribe|onNext|onComplete")
+          || (type.startsWith("reactor.core.publisher.")
+              && frame.getMethodName().matches("subscribe|onNext|onComplete"))
           || frame.getMethodName().matches("loadClass|<clinit>")) {
         return;
       }

@@ -47,7 +47,7 @@ public final class AuthenticationManagerObserver implements BeanPostProcessor {
 
   /** A token that came along in a header is the caller's own, and says nothing of a guess. */
   private static void accepted(@Nullable LimitedExchange limited, String credentials) {
-    if (limited == null) {
+    if (limited == null || limited.matches().isEmpty()) {
       return;
     }
     boolean isToken =

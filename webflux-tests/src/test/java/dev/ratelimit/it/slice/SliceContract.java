@@ -2,7 +2,6 @@ package dev.ratelimit.it.slice;
 
 import dev.ratelimit.test.SettableClock;
 import java.time.Duration;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Autowired;
@@ -15,7 +14,6 @@ import org.springframework.test.context.TestPropertySource;
 import org.springframework.test.web.reactive.server.WebTestClient;
 
 /** A user's own slice test of an application that is configured for Redis. */
-@Tag("every-server")
 @TestPropertySource(
     properties = {
       "ratelimit.store=redis",

@@ -21,7 +21,6 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -44,7 +43,6 @@ import reactor.core.publisher.Mono;
 /**
  * What is particular to a server with few threads. {@link NoBlockedEventLoop} watches each case.
  */
-@Tag("every-server")
 class EventLoopTest {
   private static final String CLIENT = "127.0.0.1";
   private static final String RULES =

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.it.RunningApp;
 import java.net.http.HttpResponse;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,7 +20,6 @@ import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
 /** A rule reads a parameter of a form, which on WebFlux can be subscribed to only once. */
-@Tag("every-server")
 class FormBodyTest {
   private static final String[] FORM = {"Content-Type", "application/x-www-form-urlencoded"};
   private static final String LARGE = "pad=" + "x".repeat(3 << 20);
