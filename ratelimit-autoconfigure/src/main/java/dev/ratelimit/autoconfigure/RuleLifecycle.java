@@ -1,7 +1,6 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.LimitResolver;
-import dev.ratelimit.ReactiveRefusalWriter;
 import dev.ratelimit.RefusalWriter;
 import dev.ratelimit.internal.aop.AnnotatedMethods;
 import dev.ratelimit.internal.config.RateLimitProperties;
@@ -50,7 +49,6 @@ final class RuleLifecycle implements SmartInitializingSingleton, GenericApplicat
     // These are fetched on first use. Two of a kind must fail now, and not in a request.
     beans.getBeanProvider(LimitResolver.class).getIfAvailable();
     beans.getBeanProvider(RefusalWriter.class).getIfAvailable();
-    beans.getBeanProvider(ReactiveRefusalWriter.class).getIfAvailable();
     inForce = RulesReader.read(environment);
     report();
   }

@@ -11,6 +11,8 @@ import reactor.blockhound.BlockHound;
 
 /** Fails any test of this module in which the library blocks one of Reactor's threads. */
 public final class NoBlockedEventLoop implements AfterEachCallback {
+  private static final String TIMER_QUEUE =
+      "java.util.concurrent.ScheduledThreadPoolExecutor$DelayedWorkQueue";
   private static final Queue<Throwable> blocked = new ConcurrentLinkedQueue<>();
 
   static {
@@ -18,8 +20,8 @@ public final class NoBlockedEventLoop implements AfterEachCallback {
         .loadIntegrations()
         .allowBlockingCallsInside("ch.qos.logback.classic.Logger", "callAppenders")
         // The lock on the JDK's timer queue, which Reactor itself allows for adding a timer.
-        .allowBlockingCallsInside(
-            "java.util.concurrent.ScheduledThreadPoolExecutor$DelayedWorkQueue", "remove")
+        .allowBlockingCallsInside(TIMER_QUEUE, "peek")
+        .allowBlockingCallsInside(TIMER_QUEUE, "remove")
         .blockingMethodCallback(method -> note(new Throwable(method.toString())))
         .install();
   }

@@ -6,19 +6,27 @@ import dev.ratelimit.internal.http.Body;
 import dev.ratelimit.internal.http.HttpLimiter;
 import dev.ratelimit.internal.http.Refusals;
 import java.util.function.Supplier;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
 /** Answers a refused request, alike for the filter and the annotation. */
-public final class RefusalResponses {
+public final class RefusalResponses implements SmartInitializingSingleton {
   private final HttpLimiter limiter;
   private final Supplier<ReactiveRefusalWriter> writer;
 
   public RefusalResponses(HttpLimiter limiter, Supplier<ReactiveRefusalWriter> writer) {
     this.limiter = limiter;
     this.writer = writer;
+  }
+
+  /** Looks the bean up now, and not on an event loop. Two of them stop start-up. */
+  @Override
+  @SuppressWarnings("ReturnValueIgnored") // the supplier keeps it
+  public void afterSingletonsInstantiated() {
+    writer.get();
   }
 
   Mono<Void> send(LimitedExchange limited, Refusal refusal) {
