@@ -74,8 +74,8 @@ class App {
     if (algorithm.equals("leaky-bucket")) {
       rule.put("max-wait", "366d");
     }
-    if (workload.number("lease", 0) > 0) {
-      rule.put("lease", workload.number("lease", 0));
+    if (!workload.get("lease", "0").equals("0")) {
+      rule.put("lease", workload.get("lease", "0"));
     }
     if (workload.has("tiers")) {
       rule.put("tier-by", "header:X-Plan");

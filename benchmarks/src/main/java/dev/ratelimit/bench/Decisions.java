@@ -9,7 +9,10 @@ import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
 import org.openjdk.jmh.infra.ThreadParams;
 
-/** The one JMH benchmark: a decision on a random key. Any unexpected answer fails the run. */
+/**
+ * The one JMH benchmark: a decision on a random key. Any unexpected answer fails the run. Keys are
+ * equally likely, unless the workload says {@code zipf}, or {@code unique} for a new key each time.
+ */
 @SuppressWarnings("NullAway.Init") // JMH sets the state up
 public class Decisions {
 
@@ -23,6 +26,7 @@ public class Decisions {
     Contestant contestant;
     String[] keys;
     boolean expected;
+    boolean unique;
 
     @Setup
     public void start() throws Exception {
@@ -40,6 +44,8 @@ public class Decisions {
       } else if (!workload.isShared() && !workload.has("young")) {
         age();
       }
+      keys = workload.has("zipf") ? Workload.zipf(keys) : keys;
+      unique = workload.has("unique");
     }
 
     /** A server's limiters have outlived collections, which changes what a write to them costs. */
@@ -66,6 +72,10 @@ public class Decisions {
     private boolean expected;
     private long random;
     private int calls;
+    private int nextUnique;
+
+    /** The threads' unique keys interleave. 0 if keys repeat. */
+    private int uniqueStep;
 
     @Setup
     public void start(Shared shared, ThreadParams thread) {
@@ -73,12 +83,21 @@ public class Decisions {
       keys = shared.keys;
       expected = shared.expected;
       random = new SplittableRandom(thread.getThreadIndex()).nextLong();
+      nextUnique = thread.getThreadIndex();
+      uniqueStep = shared.unique ? thread.getThreadCount() : 0;
+    }
+
+    private String nextKey() {
+      if (uniqueStep > 0) {
+        nextUnique = (nextUnique + uniqueStep) % Workload.ADDRESSES;
+        return Workload.key(nextUnique);
+      }
+      random = random * 6364136223846793005L + 1442695040888963407L;
+      return keys[(int) (((random >>> 32) * keys.length) >>> 32)];
     }
 
     void decide() throws Exception {
-      random = random * 6364136223846793005L + 1442695040888963407L;
-      String key = keys[(int) (((random >>> 32) * keys.length) >>> 32)];
-      if (contestant.admits(key) != expected) {
+      if (contestant.admits(nextKey()) != expected) {
         throw new IllegalStateException("Void: a request was not decided as the workload intends");
       }
     }

@@ -3,6 +3,7 @@ package dev.ratelimit.bench;
 import dev.ratelimit.testsupport.SqlDatabase;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.IntStream;
 import org.springframework.util.StringUtils;
 
 /**
@@ -10,6 +11,9 @@ import org.springframework.util.StringUtils;
  * handed to another JVM. A later word overrides an earlier one.
  */
 record Workload(String words) {
+
+  /** How many different keys look like addresses. */
+  static final int ADDRESSES = 1 << 24;
 
   Workload with(String more) {
     return new Workload(words + " " + more);
@@ -59,6 +63,21 @@ record Workload(String words) {
   /** So slow a refill that each key's state lives from one of its requests to the next. */
   int refillPerDay() {
     return has("flood") ? 1 : 30_000;
+  }
+
+  /** Repeats keys so that an even draw picks the nth in proportion to 1/n. */
+  static String[] zipf(String[] keys) {
+    double total = IntStream.rangeClosed(1, keys.length).mapToDouble(n -> 1.0 / n).sum();
+    var draws = new String[1 << 22];
+    int rank = 1;
+    double shareUpToRank = 1 / total;
+    for (int i = 0; i < draws.length; i++) {
+      while (rank < keys.length && shareUpToRank < (i + 0.5) / draws.length) {
+        shareUpToRank += 1 / total / ++rank;
+      }
+      draws[i] = keys[rank - 1];
+    }
+    return draws;
   }
 
   /** Keys that look like addresses, so that they serve the API and the filter alike. */

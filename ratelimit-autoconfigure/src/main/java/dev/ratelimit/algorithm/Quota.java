@@ -9,8 +9,11 @@ import org.springframework.util.Assert;
  * @param windowMillis 1 to {@link #MAX_WINDOW_MILLIS}
  * @param burst the most permits that fit at once; the limit, unless the algorithm has a burst
  * @param maxWaitMillis the longest that a paced request may be held
+ * @param leaseMillis for permits that are taken ahead of need, how much later they may be spent;
+ *     otherwise 0
  */
-public record Quota(long limit, long windowMillis, long burst, long maxWaitMillis) {
+public record Quota(
+    long limit, long windowMillis, long burst, long maxWaitMillis, long leaseMillis) {
 
   /** The largest limit or burst, but for a calendar quota. */
   public static final long MAX_PERMITS = 1_000_000_000;
@@ -34,6 +37,11 @@ public record Quota(long limit, long windowMillis, long burst, long maxWaitMilli
           (double) burst / limit * windowMillis <= 100.0 * MAX_WINDOW_MILLIS,
           "the burst would take over 100 years to refill");
     }
+  }
+
+  /** A quota for permits that are spent when they are taken. */
+  public Quota(long limit, long windowMillis, long burst, long maxWaitMillis) {
+    this(limit, windowMillis, burst, maxWaitMillis, 0);
   }
 
   /** A quota whose burst is its limit, with no room for pacing. */

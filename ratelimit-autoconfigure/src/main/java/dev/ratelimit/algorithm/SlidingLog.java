@@ -46,6 +46,11 @@ sealed class SlidingLog extends Window {
     return older != null && older.size() + 1 >= LONG_LOG;
   }
 
+  /** How far ahead a charge is recorded. */
+  long postdatedBy(Quota quota) {
+    return 0;
+  }
+
   private long sliceMillis(Quota quota) {
     return (quota.windowMillis() + slices() - 1) / slices();
   }
@@ -94,9 +99,9 @@ sealed class SlidingLog extends Window {
   /** The receipt is the time of the charge. */
   @Override
   final long add(Quota quota, long now, long permits) {
-    long time = Math.max(now, newestTime);
-    if (mayReachBackTo(time - quota.windowMillis())) {
-      dropUpTo(time - quota.windowMillis());
+    long time = Math.max(now + postdatedBy(quota), newestTime);
+    if (mayReachBackTo(now - quota.windowMillis())) {
+      dropUpTo(now - quota.windowMillis());
     }
     if (!newestIsEmpty && !sharesNewest(quota, time)) {
       closeNewest();
@@ -197,6 +202,12 @@ sealed class SlidingLog extends Window {
     @Override
     boolean isLong() {
       return true;
+    }
+
+    /** Leased permits count from the last moment at which they may be spent. */
+    @Override
+    long postdatedBy(Quota quota) {
+      return quota.leaseMillis();
     }
   }
 }

@@ -32,7 +32,8 @@ end
 
 local function step(value, q, now, permits, action, receipt, page)
   local limit, window, size, before, newest, total = q.limit, q.window, 1, 0, 0, nil
-  local length = value and #value
+  -- Leased permits count from the last moment at which they may be spent (see Terms.java).
+  local length, stamp = value and #value, page and now or now + q.max_wait
   local has_debt = length and length ~= 10 and (length % 10 ~= 4 or length < 10)
   if has_debt or action == 'force' then
     return step_with_debt(step, value, has_debt, q, now, permits, action, receipt, page)
@@ -48,7 +49,7 @@ local function step(value, q, now, permits, action, receipt, page)
       if page then
         page:charged(false)
       end
-      return limit, window, 0, pack_bytes('>I6I4', now, permits), now
+      return limit, stamp + window - now, 0, pack_bytes('>I6I4', stamp, permits), stamp
     elseif receipt then
       return value
     end
@@ -60,8 +61,9 @@ local function step(value, q, now, permits, action, receipt, page)
   if size > 1 then
     base, oldest = unpack_bytes('>I4I6', value)
   end
-  if page or oldest <= time - window then
-    local start = time - window
+  -- A page keeps entries that have left the window, which a clock that steps back must not revive.
+  local start = (page and time or now) - window
+  if page or oldest <= start then
     live, base = first_where(function(at) return at > start end, value, page and page.live or 1, size, page)
     if page then
       page.live = live
@@ -105,6 +107,7 @@ local function step(value, q, now, permits, action, receipt, page)
     return available, 0, 0
   end
 
+  time = stamp > time and stamp or time
   local shares = before == total or time == newest
     or limit > slices and size - live + 1 >= long_log and time - newest <= time % slice
   local taken = pack_bytes('>I6I4', time, (total + permits) % 2 ^ 32)

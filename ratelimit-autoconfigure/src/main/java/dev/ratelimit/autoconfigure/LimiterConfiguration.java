@@ -19,7 +19,9 @@ import dev.ratelimit.internal.rule.Overrides;
 import dev.ratelimit.internal.rule.RuleFactory;
 import dev.ratelimit.internal.rule.WebStack;
 import dev.ratelimit.internal.store.StoreHealth;
+import dev.ratelimit.internal.store.lease.LeaseSize;
 import dev.ratelimit.store.RateLimitStore;
+import java.util.Objects;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -109,7 +111,10 @@ final class LimiterConfiguration {
       ListableBeanFactory beans) {
     RateLimitProperties properties = settings.properties();
     return new RuleFactory(
-        new RuleFactory.Defaults(properties.algorithm(), properties.failurePolicy()),
+        new RuleFactory.Defaults(
+            properties.algorithm(),
+            properties.failurePolicy(),
+            Objects.requireNonNull(LeaseSize.parse(properties.lease()))),
         algorithms,
         new KeySources(
             properties.clientIdHeader(),

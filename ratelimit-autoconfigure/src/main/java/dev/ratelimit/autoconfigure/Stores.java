@@ -11,6 +11,7 @@ import dev.ratelimit.internal.store.StoreHealth;
 import dev.ratelimit.internal.store.guard.ApplicationStore;
 import dev.ratelimit.internal.store.guard.GuardedStore;
 import dev.ratelimit.internal.store.guard.SharedStore;
+import dev.ratelimit.internal.store.lease.LeaseSize;
 import dev.ratelimit.internal.store.memory.MemoryStore;
 import dev.ratelimit.internal.store.overrides.Journal;
 import dev.ratelimit.internal.store.overrides.LocalOverrides;
@@ -81,7 +82,7 @@ final class Stores implements Placements, AutoCloseable {
   }
 
   String defaultName() {
-    return place(SETTING, null, 0).name();
+    return place(SETTING, null, LeaseSize.NONE).name();
   }
 
   @Override
@@ -90,7 +91,8 @@ final class Stores implements Placements, AutoCloseable {
   }
 
   @Override
-  public synchronized Rule.Placement place(String where, @Nullable StoreType type, long lease) {
+  public synchronized Rule.Placement place(
+      String where, @Nullable StoreType type, LeaseSize lease) {
     Shared shared =
         own != null && type != StoreType.MEMORY
             ? own
@@ -98,7 +100,7 @@ final class Stores implements Placements, AutoCloseable {
     if (shared == null) {
       return new Rule.Placement(memory, "memory", true, memoryOverrides);
     }
-    return lease == 0
+    return lease.isNone()
         ? new Rule.Placement(shared.store(), shared.name(), false, shared.overrides())
         : new Rule.Placement(
             shared.store().leasing(lease),

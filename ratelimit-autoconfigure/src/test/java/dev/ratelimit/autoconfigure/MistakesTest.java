@@ -98,6 +98,8 @@ class MistakesTest {
       rules.api.tier-by    | role                 | beside tiers
       rules.api.tiers.pro  | 100                  | tiers.NAME.limit
       rules.api.lease      | 0                    | 1 to 1000000000
+      rules.api.lease      | on                   | auto, none
+      lease                | always               | auto, none
       """)
   void aBadValue(String property, String value, String accepted) {
     String report = failureOf(yaml(VALID), properties("ratelimit." + property + "=" + value));

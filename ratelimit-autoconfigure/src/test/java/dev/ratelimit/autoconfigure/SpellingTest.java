@@ -182,6 +182,7 @@ class SpellingTest {
             Set.of(HeaderStyle.X_RATELIMIT, HeaderStyle.IETF),
             null,
             null,
+            "none",
             new RateLimitProperties.Memory(500L),
             new RateLimitProperties.Redis(Duration.ofSeconds(1), "shop", true, null, null),
             new RateLimitProperties.Jdbc(Duration.ofMillis(500), "ratelimit_usage", null, true),

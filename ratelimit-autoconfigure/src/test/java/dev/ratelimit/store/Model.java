@@ -296,8 +296,8 @@ abstract class Model {
 
     @Override
     long take(Quota quota, long now, long permits) {
-      long time = Math.max(now, latest);
-      taken.keySet().removeIf(then -> then + quota.windowMillis() <= time);
+      long time = Math.max(now + (exactEntries == 0 ? quota.leaseMillis() : 0), latest);
+      taken.keySet().removeIf(then -> then + quota.windowMillis() <= now);
       boolean shares =
           quota.limit() > slices
               && entries() >= exactEntries

@@ -80,7 +80,8 @@ final class Traffic {
     long mostBurst = Math.min(Quota.MAX_PERMITS, Math.max(1, 99 * limit));
     long burst = algorithm.hasBurst() && oneIn(2) ? anySize(mostBurst) : limit;
     long maxWait = oneIn(6) ? 0 : oneIn(3) ? anySize(Quota.MAX_WINDOW_MILLIS) : upTo(window);
-    return new Quota(limit, window, burst, maxWait);
+    long lease = maxWait % 2 == 0 ? 0 : maxWait % (1 + Math.min(1000, window / 2));
+    return new Quota(limit, window, burst, maxWait, lease);
   }
 
   Charge withAnyCost(Charge key) {

@@ -31,6 +31,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param quotaPath Path at which callers are served their own quotas. None by default.
  * @param maxWaiting Most requests that pacing holds at once; further ones are refused. By default
  *     half the server's threads, or 10,000 on virtual threads.
+ * @param lease Lease of the rules that name none: auto, none, or the most permits to take from a
+ *     shared store at once. It passes over rules whose promise a lease would weaken.
  * @param memory The memory store.
  * @param redis The Redis store.
  * @param jdbc The SQL store.
@@ -50,6 +52,7 @@ public record RateLimitProperties(
     @DefaultValue("x-ratelimit") Set<HeaderStyle> headers,
     @Nullable String quotaPath,
     @Nullable Integer maxWaiting,
+    @DefaultValue("none") String lease,
     @DefaultValue Memory memory,
     @DefaultValue Redis redis,
     @DefaultValue Jdbc jdbc,

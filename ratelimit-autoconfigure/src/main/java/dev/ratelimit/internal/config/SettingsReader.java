@@ -4,6 +4,7 @@ import dev.ratelimit.internal.Names;
 import dev.ratelimit.internal.http.HeaderStyle;
 import dev.ratelimit.internal.rule.AddressRange;
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
+import dev.ratelimit.internal.store.lease.LeaseSize;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -49,6 +50,7 @@ public final class SettingsReader {
               Map.entry("headers", "any of x-ratelimit and ietf; or none"),
               Map.entry("quota-path", "a path with no pattern, such as /rate_limit"),
               Map.entry("max-waiting", "a whole number of 0 or more"),
+              Map.entry("lease", LeaseSize.FORMS),
               Map.entry("memory.max-keys", "a whole number of 1 or more"),
               Map.entry("jdbc.timeout", "10ms to 1m, with its unit, such as 500ms"),
               Map.entry(
@@ -114,6 +116,7 @@ public final class SettingsReader {
     Integer maxWaiting = settings.maxWaiting();
     require(settings.ipv6Prefix() >= 1 && settings.ipv6Prefix() <= 128, "ipv6-prefix");
     require(maxWaiting == null || maxWaiting >= 0, "max-waiting");
+    require(LeaseSize.parse(settings.lease()) != null, "lease");
     require(maxKeys == null || maxKeys >= 1, "memory.max-keys");
     requireTimeout(settings.redis().timeout(), "redis.timeout");
     requireTimeout(settings.jdbc().timeout(), "jdbc.timeout");

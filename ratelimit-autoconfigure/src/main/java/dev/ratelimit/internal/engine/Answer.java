@@ -6,6 +6,7 @@ import dev.ratelimit.internal.rule.BlockFor;
 import dev.ratelimit.internal.rule.Claim;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.store.RemembersRefusals;
+import dev.ratelimit.internal.store.lease.LeasingStore;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.Keyspace;
 import dev.ratelimit.store.RateLimitStore;
@@ -44,6 +45,20 @@ final class Answer {
     return Objects.requireNonNull(claim.charge());
   }
 
+  /** Whether this instance had a leased permit for the claim, which now holds it. */
+  boolean spendsLeasedPermit() {
+    Decision spent = store instanceof LeasingStore leasing ? leasing.spend(charge()) : null;
+    if (spent != null) {
+      hold(spent, true);
+    }
+    return spent != null;
+  }
+
+  /** The store behind any lease, so that the request's rules share one atomic call. */
+  RateLimitStore storeToAsk() {
+    return store instanceof LeasingStore leasing ? leasing.shared() : store;
+  }
+
   /** Adds the charges to put to a store: the rule's own, then a check of the key's block. */
   void ask(RateLimitStore asked, List<Charge> charges) {
     store = asked;
@@ -58,6 +73,12 @@ final class Answer {
   void read(Iterator<Decision> answers, boolean taken) {
     Decision own = answers.next();
     hold(own, taken);
+    if (rule.store() instanceof LeasingStore leasing && store.equals(leasing.shared())) {
+      store = leasing;
+      if (taken) {
+        leasing.saw(charge(), own);
+      }
+    }
     if (rule.blockFor() != null) {
       Decision check = answers.next();
       if (!check.allowed()) {
@@ -95,7 +116,7 @@ final class Answer {
                   answers -> {
                     if (answers.get(0).allowed()
                         && rule.count().expectsRefunds()
-                        && store instanceof RemembersRefusals remembering) {
+                        && storeToAsk() instanceof RemembersRefusals remembering) {
                       remembering.forgetRefusal(charge());
                     }
                     return answers;

@@ -64,8 +64,8 @@ final class Round {
 
   private void askInGroups() {
     for (Answer answer : answers) {
-      if (!answer.isDecided()) {
-        RateLimitStore store = answer.rule.store();
+      if (!answer.isDecided() && !(takes && answer.spendsLeasedPermit())) {
+        RateLimitStore store = answer.storeToAsk();
         groupFor(store, answer.rule.isShadow() ? answer : store.partitionOf(answer.charge()))
             .answers
             .add(answer);

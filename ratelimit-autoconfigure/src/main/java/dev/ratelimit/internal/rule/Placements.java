@@ -1,5 +1,6 @@
 package dev.ratelimit.internal.rule;
 
+import dev.ratelimit.internal.store.lease.LeaseSize;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the store for a rule. */
@@ -13,9 +14,9 @@ public interface Placements {
    *
    * @param where the property that chose the store, for an error
    * @param type the store that the rule asks for, or null for the application's
-   * @param lease the most permits to lease at once, or 0; of no effect in memory
+   * @param lease of no effect in memory
    */
-  Rule.Placement place(String where, @Nullable StoreType type, long lease);
+  Rule.Placement place(String where, @Nullable StoreType type, LeaseSize lease);
 
   /** Whether a rule that asks for this type gets that built-in store. */
   boolean resolvesTo(@Nullable StoreType type, StoreType store);

@@ -1,5 +1,7 @@
 package dev.ratelimit.internal.rule;
 
+import dev.ratelimit.internal.store.lease.LeaseSize;
+
 /** Rejects a rule whose properties cannot work together, or on its algorithm and store. */
 final class RuleConflicts {
 
@@ -8,7 +10,8 @@ final class RuleConflicts {
   static void reject(Rule rule, RuleDefinition written) {
     RuleText text = rule.text();
     boolean countsAll = rule.count() == Count.ALL;
-    boolean leased = written.lease() != null;
+    boolean leased =
+        written.lease() != null && !LeaseSize.NONE.equals(LeaseSize.parse(written.lease()));
     if (rule.scope().isOutbound()) {
       rejectWhatOnlyCallersHave(rule);
     }

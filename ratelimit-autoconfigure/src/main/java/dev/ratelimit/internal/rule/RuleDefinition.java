@@ -1,5 +1,6 @@
 package dev.ratelimit.internal.rule;
 
+import dev.ratelimit.internal.store.lease.LeaseSize;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +39,8 @@ public record RuleDefinition(
     @Accepts("enforce or shadow") @DefaultValue("enforce") Mode mode,
     @Accepts("beside tiers, role or one of " + KeySources.FORMS) @Nullable String tierBy,
     @Accepts(TIERS) @DefaultValue Map<String, Tier> tiers,
-    @Accepts(PERMITS + ", without leaky-bucket, concurrency or block-for") @Nullable Long lease) {
+    @Accepts(LeaseSize.FORMS + "; only none with leaky-bucket, concurrency or block-for")
+        @Nullable String lease) {
 
   private static final String PERMITS = "a whole number from 1 to 1000000000";
   private static final String TIME =

@@ -1,9 +1,9 @@
 package dev.ratelimit.internal.rule;
 
 import dev.ratelimit.algorithm.Algorithm;
-import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.internal.Names;
 import dev.ratelimit.internal.store.UsageBytes;
+import dev.ratelimit.internal.store.lease.LeaseSize;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -18,8 +18,9 @@ public final class RuleFactory {
    *
    * @param algorithm the algorithm of a rule that names none
    * @param failurePolicy the policy of a rule that names none
+   * @param lease the lease of a rule that names none, where it suits
    */
-  public record Defaults(String algorithm, FailurePolicy failurePolicy) {}
+  public record Defaults(String algorithm, FailurePolicy failurePolicy, LeaseSize lease) {}
 
   private static final String PACED_MAX_WAIT = "5s";
 
@@ -77,6 +78,10 @@ public final class RuleFactory {
     KeySource key = givenKey != null ? keySources.given(givenKey) : key(text, rule);
     boolean countsKept =
         rule.count().expectsRefunds() || (rule.count() != Count.ALL && rule.blockFor() != null);
+    boolean isOnBuiltInStore =
+        placements.resolvesTo(rule.store(), StoreType.REDIS)
+            || placements.resolvesTo(rule.store(), StoreType.JDBC);
+    var lease = LeaseChoice.of(text, rule, algorithm, isOnBuiltInStore, defaults.lease());
     var created =
         new Rule(
             text,
@@ -97,10 +102,11 @@ public final class RuleFactory {
             rule.mode(),
             blockFor(text, rule, id),
             Objects.requireNonNullElse(rule.failurePolicy(), defaults.failurePolicy()),
-            placements.place(
-                rule.store() == null ? Placements.SETTING : text.origin() + "store",
-                rule.store(),
-                lease(text, rule)),
+            lease.noteOn(
+                placements.place(
+                    rule.store() == null ? Placements.SETTING : text.origin() + "store",
+                    rule.store(),
+                    lease.size())),
             tallies.apply(text.name()));
     RuleConflicts.reject(created, rule);
     return created;
@@ -166,13 +172,5 @@ public final class RuleFactory {
     return new BlockFor(
         Counting.of(algorithm(text, rule, "sliding-window"), millis).keyspace(id + "#block"),
         millis);
-  }
-
-  private static long lease(RuleText text, RuleDefinition rule) {
-    if (rule.lease() == null) {
-      return 0;
-    }
-    text.require(rule.lease() >= 1 && rule.lease() <= Quota.MAX_PERMITS, "lease", "out of range");
-    return rule.lease();
   }
 }

@@ -7,7 +7,9 @@ import dev.ratelimit.internal.store.RemembersRefusals;
 import dev.ratelimit.internal.store.StoreFailure;
 import dev.ratelimit.internal.store.StoreHealth;
 import dev.ratelimit.internal.store.guard.Request.Operation;
+import dev.ratelimit.internal.store.lease.LeaseSize;
 import dev.ratelimit.internal.store.lease.Leases;
+import dev.ratelimit.internal.store.lease.LeasingStore;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.RateLimitStore;
 import java.time.Duration;
@@ -85,12 +87,12 @@ public final class GuardedStore implements RateLimitStore, RemembersRefusals, Au
     refusals.sweep();
   }
 
-  /** This store for a rule that leases blocks of up to the given size. */
-  public synchronized RateLimitStore leasing(long maxBlock) {
+  /** This store for a rule that has a lease. */
+  public synchronized LeasingStore leasing(LeaseSize size) {
     if (leases == null) {
       leases = new Leases(this, parts.clock());
     }
-    return leases.inBlocksOf(maxBlock);
+    return leases.storeFor(size);
   }
 
   @Override

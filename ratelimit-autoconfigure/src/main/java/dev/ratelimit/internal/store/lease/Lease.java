@@ -2,6 +2,7 @@ package dev.ratelimit.internal.store.lease;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitClock;
+import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.RateLimitStore;
 import java.util.ArrayDeque;
@@ -14,143 +15,170 @@ import org.jspecify.annotations.Nullable;
 /**
  * The permits that this instance holds for one key: the block being spent and the next.
  *
- * <p>A block lives for a tenth of the window, and at most a second. Its size is the recent demand
- * for half that time, and no more than a quarter of what the shared store has left, so the last
- * permits go one by one. The next block is fetched when half of the last is spent.
+ * <p>A block's size is the recent demand in one life, as far as the {@link LeaseTerms} allow. The
+ * next is fetched when the last is nearly spent or nearly stale, and no request waits for it.
  *
  * <p>The shared store is never called under the lock: its replies take that lock too.
  */
 @SuppressWarnings("FutureReturnValueIgnored")
 final class Lease {
 
-  private static final long MAX_LIFE_MILLIS = 1000;
-
   private static final class Block {
     final Decision grant;
     final long size;
     final long askedAt;
+    final long staleAt;
     long left;
 
-    Block(Decision grant, long size, long askedAt) {
+    Block(Decision grant, long size, long askedAt, long staleAt) {
       this.grant = grant;
       this.size = size;
       this.askedAt = askedAt;
+      this.staleAt = staleAt;
       left = size;
+    }
+
+    /** A clock that has stepped back says nothing of a block's age. */
+    boolean isUsableAt(long time) {
+      return time >= askedAt && time < staleAt;
     }
   }
 
   private final RateLimitStore shared;
+  private final LeaseTerms terms;
   private final RateLimitClock clock;
-  private final Charge charge;
   private final long lifeMillis;
 
-  private final Deque<Block> blocks = new ArrayDeque<>(4);
-  private long held;
+  private final Deque<Block> blocks = new ArrayDeque<>(2);
   private long sharedRemaining;
   private boolean fetching;
   private volatile CompletableFuture<?> lastFetch = CompletableFuture.completedFuture(null);
   private boolean ended;
 
+  /** Demand is counted in periods of one life. */
   private long periodStart;
+
   private long demand;
   private long previousDemand;
+  private long busyAt;
 
-  Lease(RateLimitStore shared, RateLimitClock clock, Charge charge) {
+  /** For a key that has just been found busy. */
+  Lease(RateLimitStore shared, RateLimitClock clock, LeaseTerms terms) {
     this.shared = shared;
     this.clock = clock;
-    this.charge = charge;
-    lifeMillis = Math.max(2, Math.min(MAX_LIFE_MILLIS, charge.quota().windowMillis() / 10));
+    this.terms = terms;
+    lifeMillis = LeaseTerms.lifeMillis(terms.charge());
+    periodStart = clock.millis();
+    busyAt = periodStart;
+    demand = (BusyKeys.REQUESTS_IN_A_LIFE - 1) * terms.charge().cost();
   }
 
   /** Admits from a block, or returns null. */
-  @Nullable Decision spend(long cost, long maxBlock) {
+  @Nullable Decision spend(long cost) {
     long now = clock.millis();
-    Block spentFrom = null;
+    Block block;
     long remaining;
-    long toFetch;
+    Charge toFetch;
     synchronized (this) {
-      for (Block block : blocks) {
-        if (block.left >= cost && now - block.askedAt < lifeMillis) {
-          spentFrom = block;
-          break;
-        }
-      }
-      if (spentFrom == null) {
+      block = blockWith(cost, now);
+      if (block == null) {
         return null;
       }
-      spentFrom.left -= cost;
-      held -= cost;
-      if (spentFrom.left == 0) {
-        blocks.remove(spentFrom);
-      }
-      remaining = sharedRemaining + held;
-      toFetch = noteDemand(cost, now, maxBlock);
+      block.left -= cost;
+      remaining = sharedRemaining + heldAt(now);
+      toFetch = noteDemand(cost, now);
     }
     fetch(toFetch, now);
-    Decision grant = spentFrom.grant;
+    Decision grant = block.grant;
+    long age = now - block.askedAt;
+    Quota quota = terms.charge().quota();
     return new Decision(
         Decision.Status.ALLOWED,
-        grant.limit(),
-        remaining,
+        quota.limit(),
+        Math.min(remaining, quota.burst() - cost),
         0,
-        grant.resetMillis(),
-        grant.decidedAt(),
+        Math.max(0, grant.resetMillis() - age),
+        grant.decidedAt() + age,
         grant.receipt());
   }
 
+  /** A spent block stays until the next request, so that a refund still finds it. */
+  private @Nullable Block blockWith(long permits, long now) {
+    while (!blocks.isEmpty() && blocks.getFirst().left == 0) {
+      blocks.removeFirst();
+    }
+    for (Block block : blocks) {
+      if (block.left >= permits && block.isUsableAt(now)) {
+        return block;
+      }
+    }
+    return null;
+  }
+
+  private long heldAt(long time) {
+    long held = 0;
+    for (Block block : blocks) {
+      held += block.isUsableAt(time) ? block.left : 0;
+    }
+    return held;
+  }
+
   /** Learns from a request that went to the shared store by itself. */
-  void sawDirect(long cost, Decision decision, long maxBlock) {
+  void sawDirect(long cost, Decision decision) {
     long now = clock.millis();
-    long toFetch;
+    Charge toFetch;
     synchronized (this) {
       sharedRemaining = decision.remaining();
-      toFetch = noteDemand(cost, now, maxBlock);
+      toFetch = noteDemand(cost, now);
     }
     fetch(toFetch, now);
   }
 
-  /** Returns the size of the block that the caller must now fetch, or 0. */
-  private long noteDemand(long cost, long now, long maxBlock) {
-    if (Math.abs(now - periodStart) >= lifeMillis / 2) {
-      previousDemand = now - periodStart < lifeMillis ? demand : 0;
+  /** Returns the block that the caller must now fetch, if any. */
+  private @Nullable Charge noteDemand(long cost, long now) {
+    long elapsed = Math.abs(now - periodStart);
+    if (elapsed >= lifeMillis) {
+      previousDemand = elapsed < 2 * lifeMillis ? demand * lifeMillis / elapsed : 0;
       demand = 0;
       periodStart = now;
     }
-    demand += cost;
-    long size = Math.min(Math.min(maxBlock, sharedRemaining / 4), Math.max(demand, previousDemand));
-    if (fetching || ended || size < 2 * cost || size == 0 || 2 * held > size) {
-      return 0;
+    demand = Math.min(demand + cost, Quota.MAX_CALENDAR_PERMITS);
+    long wanted = Math.max(demand, previousDemand);
+    long size = Math.min(wanted, terms.largestBlock(sharedRemaining));
+    boolean isBusy = wanted >= (BusyKeys.REQUESTS_IN_A_LIFE - 1) * cost;
+    busyAt = isBusy ? now : busyAt;
+    if (fetching || ended || !isBusy || size < 2 * cost) {
+      return null;
     }
-    fetching = true;
-    return size;
+    // Near a period's end, another block would last no longer than the one at hand.
+    boolean isNew = !blocks.isEmpty() && now - blocks.getLast().askedAt < lifeMillis / 2;
+    fetching = heldAt(isNew ? now : now + lifeMillis / 4) <= Math.min(wanted / 4, size / 2);
+    return fetching ? terms.block(size, terms.blockLifeMillis(sharedRemaining)) : null;
   }
 
-  private void fetch(long size, long now) {
-    if (size > 0) {
+  private void fetch(@Nullable Charge asked, long now) {
+    if (asked != null) {
       lastFetch =
           shared
-              .acquire(List.of(charge.withCost(size)))
+              .acquire(List.of(asked))
               .handle((decisions, failure) -> failure == null ? decisions.get(0) : null)
-              .thenCompose(
-                  grant ->
-                      keep(grant, size, now)
-                          ? CompletableFuture.completedFuture(null)
-                          : giveBack(List.of(new Block(grant, size, now))));
+              .thenCompose(grant -> giveBack(receive(asked, grant, now)));
     }
   }
 
-  /** False if the permits came too late to be wanted. */
-  private synchronized boolean keep(@Nullable Decision grant, long size, long askedAt) {
+  /** Returns the block if it came too late to be wanted. */
+  private synchronized List<Block> receive(Charge asked, @Nullable Decision grant, long askedAt) {
     fetching = false;
-    sharedRemaining = grant == null ? 0 : grant.remaining();
+    sharedRemaining = grant == null ? 0 : grant.remaining() + terms.reserve();
     if (grant == null || !grant.allowed()) {
-      return true;
+      return List.of();
     }
-    if (!ended) {
-      blocks.add(new Block(grant, size, askedAt));
-      held += size;
+    var block = new Block(grant, asked.cost(), askedAt, askedAt + terms.usableMillis(asked, grant));
+    if (ended) {
+      return List.of(block);
     }
-    return !ended;
+    blocks.add(block);
+    return List.of();
   }
 
   /** Puts refunded permits back into their block, if that is still held. */
@@ -158,27 +186,29 @@ final class Lease {
     for (Block block : blocks) {
       if (block.grant.receipt() == receipt && block.left + permits <= block.size) {
         block.left += permits;
-        held += permits;
         return true;
       }
     }
     return false;
   }
 
-  /** Gives back stale blocks, and ends a lease that nobody uses. */
-  boolean endIfIdle() {
-    long now = clock.millis();
-    List<Block> stale = new ArrayList<>(0);
+  /** Gives back stale blocks, and ends a lease whose key is no longer busy. */
+  boolean endIfIdle(long now) {
+    List<Block> stale = List.of();
     boolean idle;
     synchronized (this) {
-      while (!blocks.isEmpty() && Math.abs(now - blocks.getFirst().askedAt) >= lifeMillis) {
-        held -= blocks.getFirst().left;
+      // A block may have been asked for since the sweep read the time.
+      while (!blocks.isEmpty()
+          && (now >= blocks.getFirst().staleAt || now < blocks.getFirst().askedAt - lifeMillis)) {
+        stale = new ArrayList<>(stale);
         stale.add(blocks.removeFirst());
       }
-      ended |= blocks.isEmpty() && !fetching && Math.abs(now - periodStart) > 2 * lifeMillis;
+      ended |= blocks.isEmpty() && !fetching && Math.abs(now - busyAt) >= 2 * lifeMillis;
       idle = ended;
     }
-    giveBack(stale);
+    if (!stale.isEmpty()) {
+      giveBack(stale);
+    }
     return idle;
   }
 
@@ -192,14 +222,14 @@ final class Lease {
     List<Block> unspent = List.copyOf(blocks);
     ended = true;
     blocks.clear();
-    held = 0;
     return unspent;
   }
 
   private CompletableFuture<Void> giveBack(List<Block> unspent) {
     return CompletableFuture.allOf(
         unspent.stream()
-            .map(block -> shared.refund(charge.withCost(block.left), block.grant.receipt()))
+            .filter(block -> block.left > 0)
+            .map(block -> shared.refund(terms.charge().withCost(block.left), block.grant.receipt()))
             .toArray(CompletableFuture<?>[]::new));
   }
 }

@@ -6,25 +6,22 @@ import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.internal.Daemons;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.RateLimitStore;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import org.jspecify.annotations.Nullable;
 
-/**
- * This instance's leases on a shared store. A request that finds no leased permit goes to that
- * store like any other, so a lease changes how often it is asked, and never what it has granted.
- */
+/** This instance's leases on a shared store: one for each busy key, under each of its quotas. */
 public final class Leases implements AutoCloseable {
 
   private static final int MAX_LEASES = 10_000;
   private static final long SWEEP_MICROS = 20_000;
 
-  private record Id(String keyspace, String key, Quota quota) {
-    Id(Charge charge) {
-      this(charge.keyspace().id(), charge.key(), charge.quota());
+  /** A key whose tier, override or rule changes leaves its permits at once. */
+  private record Id(String keyspace, String key, Quota quota, LeaseSize size) {
+    Id(Charge charge, LeaseSize size) {
+      this(charge.keyspace().id(), charge.key(), charge.quota(), size);
     }
 
     boolean isKeyOf(Charge charge) {
@@ -33,156 +30,94 @@ public final class Leases implements AutoCloseable {
   }
 
   private final Map<Id, Lease> leases = new ConcurrentHashMap<>();
+  private final BusyKeys busyKeys = new BusyKeys();
   private final RateLimitStore shared;
   private final RateLimitClock clock;
-  private final ExecutorService sweeper;
+  private final @Nullable ExecutorService sweeper;
 
   /** Leases from the given store. */
   public Leases(RateLimitStore shared, RateLimitClock clock) {
+    this(shared, clock, true);
+  }
+
+  /** Unless it {@code sweeps}, the caller does. */
+  Leases(RateLimitStore shared, RateLimitClock clock, boolean sweeps) {
     this.shared = shared;
     this.clock = clock;
-    sweeper = Daemons.repeat("leases", SWEEP_MICROS, this::sweep);
+    sweeper = sweeps ? Daemons.repeat("leases", SWEEP_MICROS, this::sweep) : null;
   }
 
-  /** The store for a rule that leases blocks of up to the given size. */
-  public RateLimitStore inBlocksOf(long maxBlock) {
-    return new Leasing(maxBlock);
+  /** The store for a rule with this {@code lease}. */
+  public LeasingStore storeFor(LeaseSize size) {
+    return new LeasingStore(this, shared, size);
   }
 
-  /** Gives back stale permits and drops idle leases, as happens by itself every 20 ms. */
-  public void sweep() {
-    leases.values().removeIf(Lease::endIfIdle);
+  @Nullable Lease find(Charge charge, LeaseSize size) {
+    return leases.get(new Id(charge, size));
+  }
+
+  /** Learns from the store's answer to a request, which may be the one that makes its key busy. */
+  void sawDirect(Charge charge, Decision decision, LeaseSize size) {
+    Lease lease = find(charge, size);
+    if (lease == null && busyKeys.note(charge, clock.millis()) && leases.size() < MAX_LEASES) {
+      var terms = new LeaseTerms(charge, size);
+      // Keys whose limit is too low for a block must not use up the room.
+      if (terms.largestBlock(decision.remaining()) >= 2 * charge.cost()) {
+        lease = leases.computeIfAbsent(new Id(charge, size), id -> new Lease(shared, clock, terms));
+      }
+    }
+    if (lease != null) {
+      lease.sawDirect(charge.cost(), decision);
+    }
+  }
+
+  /** Gives back what is held for the charge's key. */
+  @SuppressWarnings("FutureReturnValueIgnored") // a refund that fails is owed
+  void end(Charge charge, LeaseSize size) {
+    Lease lease = leases.remove(new Id(charge, size));
+    if (lease != null) {
+      lease.end();
+    }
+  }
+
+  /** Forgets what is held for the charge's key, under any quota. */
+  void forget(Charge charge) {
+    leases.forEach(
+        (id, lease) -> {
+          if (id.isKeyOf(charge) && leases.remove(id, lease)) {
+            lease.abandon();
+          }
+        });
+  }
+
+  int size() {
+    return leases.size();
+  }
+
+  /** Gives back stale permits and drops idle leases. */
+  void sweep() {
+    if (!leases.isEmpty()) {
+      long now = clock.millis();
+      leases.values().removeIf(lease -> lease.endIfIdle(now));
+    }
   }
 
   /** Forgets every lease, giving nothing back. */
   public void clear() {
     leases.values().forEach(Lease::abandon);
     leases.clear();
+    busyKeys.clear();
   }
 
   /** Gives back all unspent permits. */
   @Override
   public void close() {
-    sweeper.shutdownNow();
+    if (sweeper != null) {
+      sweeper.shutdownNow();
+    }
     CompletableFuture.allOf(
             leases.values().stream().map(Lease::end).toArray(CompletableFuture<?>[]::new))
         .exceptionally(lost -> null)
         .join();
-  }
-
-  private final class Leasing implements RateLimitStore {
-
-    private final long maxBlock;
-
-    Leasing(long maxBlock) {
-      this.maxBlock = maxBlock;
-    }
-
-    @Override
-    public @Nullable Decision acquireAtOnce(Charge charge) {
-      Lease lease = isLeased(charge) ? leases.get(new Id(charge)) : null;
-      Decision spent = lease != null ? lease.spend(charge.cost(), maxBlock) : null;
-      return spent != null ? spent : shared.acquireAtOnce(charge);
-    }
-
-    private static boolean isLeased(Charge charge) {
-      return charge.kind() == Charge.Kind.TAKE && !charge.keyspace().algorithm().holdsInFlight();
-    }
-
-    @Override
-    public CompletableFuture<List<Decision>> acquire(List<Charge> charges) {
-      Charge charge = charges.get(0);
-      if (charge.kind() == Charge.Kind.FORCE) {
-        return force(charges);
-      }
-      if (charges.size() > 1 || !isLeased(charge)) {
-        return shared.acquire(charges);
-      }
-      Decision known = acquireAtOnce(charge);
-      if (known != null) {
-        return CompletableFuture.completedFuture(List.of(known));
-      }
-      return shared
-          .acquire(charges)
-          .thenApply(
-              decisions -> {
-                Lease lease = leaseFor(charge);
-                if (lease != null) {
-                  lease.sawDirect(charge.cost(), decisions.get(0), maxBlock);
-                }
-                return decisions;
-              });
-    }
-
-    /** A key that this leaves with nothing gives its leased permits back, towards its debt. */
-    @SuppressWarnings("FutureReturnValueIgnored")
-    private CompletableFuture<List<Decision>> force(List<Charge> charges) {
-      return shared
-          .acquire(charges)
-          .thenApply(
-              decisions -> {
-                Lease lease =
-                    decisions.get(0).remaining() == 0
-                        ? leases.remove(new Id(charges.get(0)))
-                        : null;
-                if (lease != null) {
-                  lease.end();
-                }
-                return decisions;
-              });
-    }
-
-    private @Nullable Lease leaseFor(Charge charge) {
-      return leases.size() < MAX_LEASES
-          ? leases.computeIfAbsent(new Id(charge), id -> new Lease(shared, clock, charge))
-          : leases.get(new Id(charge));
-    }
-
-    @Override
-    public CompletableFuture<?> refund(Charge charge, long receipt) {
-      Lease lease = leases.get(new Id(charge));
-      return lease != null && lease.takeBack(charge.cost(), receipt)
-          ? CompletableFuture.completedFuture(null)
-          : shared.refund(charge, receipt);
-    }
-
-    @Override
-    public CompletableFuture<?> reset(Charge charge) {
-      // A key has a lease for each tier that it was seen in.
-      leases.forEach(
-          (id, lease) -> {
-            if (id.isKeyOf(charge) && leases.remove(id, lease)) {
-              lease.abandon();
-            }
-          });
-      return shared.reset(charge);
-    }
-
-    @Override
-    public void clear() {
-      Leases.this.clear();
-      shared.clear();
-    }
-
-    @Override
-    public boolean forces() {
-      return shared.forces();
-    }
-
-    @Override
-    public boolean renews() {
-      return shared.renews();
-    }
-
-    @Override
-    public CompletableFuture<?> renew(Charge charge, long receipt) {
-      return shared.renew(charge, receipt);
-    }
-
-    /** Each lease stands alone. */
-    @Override
-    public Object partitionOf(Charge charge) {
-      return charge;
-    }
   }
 }

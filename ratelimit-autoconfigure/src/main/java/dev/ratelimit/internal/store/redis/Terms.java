@@ -1,6 +1,7 @@
 package dev.ratelimit.internal.store.redis;
 
 import dev.ratelimit.algorithm.Algorithm;
+import dev.ratelimit.algorithm.BuiltInAlgorithm;
 import dev.ratelimit.algorithm.CalendarWindow;
 import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.internal.Receipts;
@@ -38,7 +39,10 @@ record Terms(Algorithm algorithm, ScriptOperation operation, Quota quota, long c
   /** The script picks the period by its own time, which is expected near {@code roughTime}. */
   void write(ByteBuffer out, Script script, long roughTime) {
     out.putShort((short) script.numberOf(algorithm)).putShort((short) operation.code);
-    Call.put(out, quota.limit(), quota.windowMillis(), quota.burst(), quota.maxWaitMillis());
+    // The sliding window paces nothing, and reads this as the life of a lease.
+    long maxWait =
+        algorithm == BuiltInAlgorithm.SLIDING_WINDOW ? quota.leaseMillis() : quota.maxWaitMillis();
+    Call.put(out, quota.limit(), quota.windowMillis(), quota.burst(), maxWait);
     Call.put(out, cost, receipt);
     if (algorithm instanceof CalendarWindow calendar) {
       long boundary = roughTime - BOUNDARIES / 2 * calendar.nominalMillis();

@@ -9,9 +9,10 @@ import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.algorithm.Usage;
 import dev.ratelimit.internal.store.StoreFailure;
 import dev.ratelimit.internal.store.StoreHealth;
+import dev.ratelimit.internal.store.lease.LeaseSize;
+import dev.ratelimit.internal.store.lease.LeasingStore;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.Keyspace;
-import dev.ratelimit.store.RateLimitStore;
 import dev.ratelimit.test.SettableClock;
 import dev.ratelimit.testsupport.Poll;
 import java.time.Duration;
@@ -227,10 +228,10 @@ class GuardedStoreTest {
   @Test
   void aLeasePassesOnForcedChargesAndRenewals() {
     start();
-    RateLimitStore leasing = guard.leasing(100);
+    LeasingStore leasing = guard.leasing(new LeaseSize(100));
     var wide = new Charge(ONE.keyspace(), "a", Quota.of(1000, 3_600_000), 1, true);
     for (int i = 0; i < 20; i++) {
-      leasing.acquire(List.of(wide));
+      leasing.saw(wide, ask(wide));
     }
     assertThat(leasing.acquireAtOnce(wide).allowed()).as("a leased permit").isTrue();
 

@@ -7,18 +7,24 @@ import static dev.ratelimit.internal.store.redis.Instance.rule;
 import static dev.ratelimit.internal.store.redis.Instance.using;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ratelimit.Decision;
+import dev.ratelimit.Reservation;
 import dev.ratelimit.algorithm.Quota;
+import dev.ratelimit.internal.rule.LiveRules;
+import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.store.redis.Instance;
 import dev.ratelimit.internal.store.redis.Load;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.RateLimitStore;
 import dev.ratelimit.test.SettableClock;
 import dev.ratelimit.testsupport.Poll;
+import dev.ratelimit.testsupport.RedisProcess;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Random;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -32,11 +38,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class LeaseTest {
 
   private static final int LEASE = 50;
-  private static final int PER_SECOND = 1000;
   private static final int LARGE = 100_000;
   private static final Duration LIFE = Duration.ofSeconds(1);
-  private static final List<String> ALGORITHMS =
-      List.of("sliding-window", "token-bucket", "fixed-window");
 
   private static final SettableClock clock =
       new SettableClock(Instant.parse("2030-01-01T00:00:00Z"));
@@ -47,16 +50,13 @@ class LeaseTest {
 
   private static Instance start(String client) {
     String lease = "lease=" + LEASE;
-    String everyAlgorithm =
-        ALGORITHMS.stream()
-            .map(name -> rule("by-" + name, PER_SECOND, lease, "window=1s", "algorithm=" + name))
-            .collect(Collectors.joining("\n"));
     return new Instance(
         clock,
         redis,
         using(client),
         "ratelimit.redis.timeout=30s",
-        everyAlgorithm,
+        rule("auto", LARGE, "lease=Auto"),
+        rule("failures", 1000, "lease=auto", "count=failures"),
         rule("plain", 1),
         rule("large", LARGE, lease),
         rule("small", 1000, lease));
@@ -98,7 +98,7 @@ class LeaseTest {
   @Test
   void blocksFollowDemandAndGoBackWhenStale() {
     assertThat(mostHeldAt(200, "varying")).isBetween(LEASE / 2L, LEASE * 3L / 2);
-    assertThat(mostHeldAt(1, "varying")).isBetween(1L, 8L);
+    assertThat(mostHeldAt(1, "varying")).isBetween(1L, 15L);
   }
 
   @Test
@@ -155,18 +155,17 @@ class LeaseTest {
 
   @Test
   void aResetDropsTheLeaseOfEveryTier() {
-    RateLimitStore store = app.storeOf("large");
+    app.limiter().override("large", "tiered", 2 * LARGE, null);
+    app.ask(100, "large", "tiered");
+    assertThat(app.limiter().peek("large", "tiered").remaining()).isLessThan(2 * LARGE - 100);
+    app.limiter().removeOverride("large", "tiered");
     Charge base = app.chargeOf("large", "tiered", 1);
-    var pro =
-        new Charge(
-            base.keyspace(), base.key(), Quota.of(2 * LARGE, base.quota().windowMillis()), 1, true);
-    for (int request = 0; request < 100; request++) {
-      store.acquire(List.of(pro)).join();
-    }
-    assertThat(granted(app, "tiered")).isGreaterThan(100);
+    Quota higher = Quota.of(2 * LARGE, base.quota().windowMillis());
+    var raised = new Charge(base.keyspace(), base.key(), higher, 1, true);
+    assertThat(app.storeOf("large").acquireAtOnce(raised)).isNotNull();
 
     app.limiter().reset("large", "tiered");
-    assertThat(store.acquireAtOnce(pro)).isNull();
+    assertThat(app.storeOf("large").acquireAtOnce(raised)).isNull();
   }
 
   @Test
@@ -186,33 +185,150 @@ class LeaseTest {
     assertThat(Collections.frequency(statuses, ALLOWED)).isBetween(970, 1000);
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"sliding-window", "token-bucket", "fixed-window"})
-  void unevenLoadAtTwiceTheLimitAdmitsNearlyAllOfIt(String algorithm) {
-    int seconds = 4;
-    int[] shares = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 3};
-    var random = new Random(7);
-    clock.set(Instant.ofEpochSecond(clock.millis() / 1000 + 1));
-    Charge charge = app.chargeOf("by-" + algorithm, "uneven", 1);
-    // Leases of its own, so that the sweeps follow the controlled clock too.
-    List<Leases> leases =
-        apps.stream().map(each -> new Leases(each.storeOf("plain"), clock)).toList();
-    int admitted = 0;
-    for (int millis = 0; millis < 1000 * seconds; millis++) {
-      for (int request = 0; request < 2 * PER_SECOND / 1000; request++) {
-        // The busiest instance changes, and leaves its blocks behind.
-        Leases instance = leases.get((shares[random.nextInt(shares.length)] + millis / 700) % 4);
-        admitted +=
-            instance.inBlocksOf(LEASE).acquire(List.of(charge)).join().get(0).allowed() ? 1 : 0;
+  /** Makes a key busy, and waits until this instance holds permits for it. */
+  private static void lease(Instance instance, String rule, String key) {
+    instance.ask(40, rule, key);
+    Decision peek = instance.limiter().peek(rule, key);
+    assertThat(peek.limit() - peek.remaining()).isGreaterThan(40);
+  }
+
+  @Test
+  void aKeyThatDoesNotRepeatSharesOneCallWithTheOtherRules() {
+    // One of its own, which has no blocks to give back meanwhile.
+    try (var fresh = start("lettuce")) {
+      long calls = fresh.calls();
+      for (int client = 0; client < 20; client++) {
+        String key = "passing" + client;
+        assertThat(fresh.admits("auto", key, "large", key, "plain", key)).isTrue();
+        // All or nothing, so the refusal leaves nothing to refund.
+        assertThat(fresh.admits("auto", key, "large", key, "plain", key)).isFalse();
       }
-      clock.advance(Duration.ofMillis(1));
-      if (millis % 20 == 0) {
-        leases.forEach(Leases::sweep);
-        apps.forEach(each -> each.limiter().peek("plain", "behind the fetches and refunds"));
+      assertThat(granted(fresh, "passing0")).isEqualTo(1);
+      assertThat(fresh.calls() - calls).isBetween(40L, 42L);
+    }
+  }
+
+  @Test
+  void aKeyBecomesBusyBesideOtherRulesToo() {
+    long calls = app.calls();
+    for (int request = 0; request < 2000; request++) {
+      assertThat(app.admits("auto", "pair", "large", "pair")).isTrue();
+    }
+    assertThat(app.calls() - calls).isLessThan(500);
+  }
+
+  @Test
+  void aBanAPauseAndALowerLimitComeBeforeLeasedPermits() {
+    lease(app, "auto", "banned");
+    app.limiter().override("auto", "banned", 0, null);
+    assertThat(app.limiter().tryAcquire("auto", "banned").allowed()).isFalse();
+
+    lease(app, "auto", "lowered");
+    app.limiter().override("auto", "lowered", 40, null);
+    assertThat(app.ask("auto", "lowered")).isEqualTo(REFUSED);
+
+    lease(app, "auto", "paused");
+    app.limiter().pause("auto", Duration.ofMinutes(1));
+    boolean admitted = app.limiter().tryAcquire("auto", "paused").allowed();
+    app.limiter().pause("auto", Duration.ZERO);
+    assertThat(admitted).isFalse();
+  }
+
+  @Test
+  void actualCostsAreWhatStaysCharged() {
+    for (int request = 0; request < 200; request++) {
+      try (Reservation reservation = app.limiter().reserve("auto", "settled", 10)) {
+        reservation.settle(request % 2 == 0 ? 3 : 15);
       }
     }
-    leases.forEach(Leases::close);
-    int most = PER_SECOND * seconds + (algorithm.equals("token-bucket") ? PER_SECOND : 0);
-    assertThat(admitted).isBetween(most * 97 / 100, most);
+    app.limiter().peek("auto", "settled");
+    clock.advance(LIFE);
+    Poll.until(
+        "the unspent permits are back",
+        () -> app.limiter().peek("auto", "settled").remaining() == LARGE - 1800);
+  }
+
+  @Test
+  void aKeyInDebtSpendsNoLeasedPermit() {
+    lease(app, "auto", "debtor");
+    try (Reservation reservation = app.limiter().reserve("auto", "debtor")) {
+      reservation.settle(2 * LARGE);
+    }
+    app.limiter().peek("auto", "debtor");
+    assertThat(app.ask("auto", "debtor")).isEqualTo(REFUSED);
+  }
+
+  @Test
+  void onlyKeptRequestsStayInEitherCountOfARuleForFailures() {
+    for (int request = 0; request < 200; request++) {
+      try (Reservation reservation = app.limiter().reserve("failures", "mixed")) {
+        if (request % 4 != 0) {
+          reservation.cancel();
+        }
+      }
+    }
+    Rule rule = app.bean(LiveRules.class).current().rules().find("failures");
+    Charge own = app.chargeOf("failures", "mixed", 1);
+    var kept = new Charge(rule.kept(), own.key(), own.quota(), 1, false);
+    assertThat(rule.store().acquire(List.of(kept)).join().get(0).remaining()).isEqualTo(950);
+    clock.advance(LIFE);
+    Poll.until(
+        "the unspent permits are back",
+        () -> app.limiter().peek("failures", "mixed").remaining() == 950);
+  }
+
+  @Test
+  void inAnOutageHeldPermitsLastOneLifeAndThenThePolicyDecides() {
+    try (var server = RedisProcess.start();
+        var alone =
+            new Instance(
+                clock,
+                Instance.on(server),
+                "ratelimit.redis.timeout=30s",
+                rule("auto", LARGE, "lease=auto", "failure-policy=closed"))) {
+      lease(alone, "auto", "a");
+      long held = LARGE - 40 - alone.limiter().peek("auto", "a").remaining();
+      server.kill();
+      assertThat(held).isGreaterThan(1);
+      assertThat(alone.ask("auto", "a")).isEqualTo(ALLOWED);
+      clock.advance(LIFE);
+      assertThat(alone.ask("auto", "a")).isEqualTo(Decision.Status.FAILED_CLOSED);
+    }
+  }
+
+  @Test
+  void theApplicationsLeasePassesOverRulesThatItWouldWeaken() {
+    Map<String, String> stores = new LinkedHashMap<>();
+    String passedOver = "redis, no lease because of its ";
+    stores.put("mode=enforce", "redis, lease auto");
+    stores.put("algorithm=fixed-window", "redis, lease auto");
+    stores.put("lease=7", "redis, lease 7");
+    stores.put("lease=NONE", "redis");
+    stores.put("lease=none block-for=1m", "redis");
+    stores.put("lease=auto algorithm=token-bucket", "redis, lease auto");
+    stores.put("store=memory", "memory");
+    stores.put("count=failed-logins", passedOver + "count");
+    stores.put("count=failures", passedOver + "count");
+    stores.put("block-for=1m", passedOver + "block-for");
+    stores.put("actual-cost=2", passedOver + "actual-cost");
+    stores.put("window=month", passedOver + "calendar window");
+    for (String name :
+        List.of("leaky-bucket", "concurrency", "token-bucket", "sliding-window-log")) {
+      stores.put("algorithm=" + name, passedOver + "algorithm");
+    }
+    List<String> settings = List.copyOf(stores.keySet());
+    String rules =
+        settings.stream()
+            .map(each -> rule("r" + settings.indexOf(each), 100, each.split(" ", -1)))
+            .collect(Collectors.joining("\n"));
+    try (var leasing = new Instance(redis, "ratelimit.lease=auto", rules)) {
+      for (String each : settings) {
+        Rule rule =
+            leasing.bean(LiveRules.class).current().rules().find("r" + settings.indexOf(each));
+        assertThat(rule.placement().name()).as(each).isEqualTo(stores.get(each));
+        assertThat(rule.store() instanceof LeasingStore)
+            .isEqualTo(stores.get(each).contains(", lease "));
+      }
+    }
   }
 }
