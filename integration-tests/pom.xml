@@ -107,7 +107,7 @@
           </java>
         </configuration>
       </plugin>
-      <!-- Jetty, the gateway and springdoc change any application whose class path they are on, so each gets a run of its own. -->
+      <!-- Jetty, the gateway, JDBC and springdoc change any application whose class path they are on, so each gets a run of its own. -->
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <executions>

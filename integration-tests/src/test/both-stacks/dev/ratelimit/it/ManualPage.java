@@ -82,7 +82,7 @@ public final class ManualPage {
       return new RunningApp(
           classes,
           """
-          spring.config.location=%s
+          spring.config.additional-location=%s
           ratelimit.redis.key-prefix=%s
           ratelimit.redis.timeout=30s
           ratelimit.jdbc.timeout=30s

@@ -207,6 +207,14 @@ class PlaygroundTest {
   void theMeteredViewShowsPlacesInFlightAndThenTheDebt() throws IOException {
     browser.findElement(By.linkText("A metered stream")).click();
     awaitText("#tokens output", "2,000 of 2,000 left");
+    click("long");
+    awaitText("#streams output", "1 of 3 in flight");
+    browser.findElement(By.cssSelector("#calls button")).click();
+    awaitText("#streams output", "0 of 3 in flight");
+    assertThat(text("#calls")).startsWith("You hung up.");
+
+    browser.navigate().refresh();
+    awaitText("#tokens output", "2,000 of 2,000 left");
 
     click("four");
     awaitText("#streams output", "3 of 3 in flight");
