@@ -142,7 +142,7 @@ public final class QuotaResolver {
   /** Punctuation counts here: the user "a.b" is not the user "ab". */
   private @Nullable Tier named(@Nullable String name) {
     for (Tier tier : tiers) {
-      if (naming == Naming.GROUPS || (tierKey != null && tierKey.ignoresCase())
+      if ((naming == Naming.GROUPS || (tierKey != null && tierKey.ignoresCase()))
           ? tier.name().equalsIgnoreCase(name) || tier.upperCaseName().equalsIgnoreCase(name)
           : tier.name().equals(name)) {
         return tier;

@@ -42,12 +42,12 @@ public record RuleDefinition(
     @Accepts(LeaseSize.FORMS + "; only none with leaky-bucket, concurrency or block-for")
         @Nullable String lease) {
 
-  private static final String PERMITS = "a whole number from 1 to 1000000000";
-  private static final String TIME =
+  static final String PERMITS = "a whole number from 1 to 1000000000";
+  static final String TIME =
       " to 366d, as one whole number with ms, s, m, h or d; a bare number is seconds";
-  private static final String PATTERNS = "path patterns that start with a slash, such as /api/**";
-  private static final String QUOTED = " (in YAML, quoted)";
-  private static final String TIERS =
+  static final String PATTERNS = "path patterns that start with a slash, such as /api/**";
+  static final String QUOTED = " (in YAML, quoted)";
+  static final String TIERS =
       "tiers.NAME.limit, a whole number from 0 to 1000000000 or unlimited; and with a bucket"
           + " tiers.NAME.burst, "
           + PERMITS;
