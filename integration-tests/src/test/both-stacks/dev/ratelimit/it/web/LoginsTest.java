@@ -6,6 +6,7 @@ import static dev.ratelimit.it.web.Site.rule;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.RateLimitEvent;
+import dev.ratelimit.RateLimited;
 import dev.ratelimit.Reservation;
 import dev.ratelimit.it.RunningApp;
 import dev.ratelimit.testsupport.Poll;
@@ -66,6 +67,7 @@ class LoginsTest {
     String name = variant.name();
     String settings =
         (name.startsWith("EVERYWHERE") ? EVERYWHERE : FORMS)
+            + rule("by-annotation", "count=failed-logins limit=5")
             + (name.endsWith("REDIS") ? "ratelimit.store=redis\n" : "")
             + "management.endpoints.web.exposure.include=ratelimit\nmanagement.endpoint.ratelimit.access=unrestricted\n"
             + "announced="
@@ -94,6 +96,24 @@ class LoginsTest {
         attempt.loginSucceeded();
       }
       return ResponseEntity.status(status).location(URI.create("/login?error")).body("the form");
+    }
+
+    @RateLimited("by-annotation")
+    @PostMapping("/annotated")
+    ResponseEntity<String> annotated(Form form, Reservation attempt) {
+      return logIn(200, form, attempt);
+    }
+
+    @RateLimited("by-annotation")
+    @PostMapping("/annotated/token")
+    String token() {
+      return "a token";
+    }
+
+    @RateLimited("login")
+    @PostMapping("/annotated/shared")
+    ResponseEntity<String> underThePathsRule(Form form, Reservation attempt) {
+      return logIn(200, form, attempt);
     }
 
     @GetMapping("/missing")
@@ -166,6 +186,7 @@ class LoginsTest {
     "FORMS,/login",
     "FORMS_ON_REDIS,/login",
     "FORMS,/own/302",
+    "FORMS,/annotated",
     "NO_SECURITY,/own/302",
     "NO_SECURITY,/own/200",
     "EVERYWHERE,/api/a",
@@ -189,7 +210,7 @@ class LoginsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"/login", "/own/302", "/own/200"})
+  @ValueSource(strings = {"/login", "/own/302", "/own/200", "/annotated"})
   void aGuesserGainsNothingByCredentialsOfHisOwn(String path) {
     RunningApp app = app(Variant.FORMS);
     for (String[] own : List.of(NO_HEADERS, MALLORYS_BASIC, cookieOf(app, "mallory", "session"))) {
@@ -228,6 +249,14 @@ class LoginsTest {
   }
 
   @Test
+  void norWhereAPathRuleHasTakenHisBasicCredentialsForTheLogin() {
+    RunningApp app = app(Variant.EVERYWHERE);
+    String path = "/annotated/shared";
+    assertThat(servedInTurn(8, () -> logIn(app, path, "secret", MALLORYS_BASIC))).isEqualTo(8);
+    assertThat(servedInTurn(8, () -> logIn(app, path, "guess", MALLORYS_BASIC))).isEqualTo(5);
+  }
+
+  @Test
   void aCorrectLoginGivesBackOnlyItself() {
     RunningApp app = app(Variant.FORMS);
     for (int i = 0; i < 4; i++) {
@@ -246,11 +275,11 @@ class LoginsTest {
     assertThat(servedInTurn(8, () -> logIn(app, path, "guess"))).isEqualTo(5);
   }
 
-  @Test
-  void basicCredentialsAloneAreALoginAtALoginPath() {
+  @ParameterizedTest
+  @ValueSource(strings = {"/own/token", "/annotated/token"})
+  void basicCredentialsAloneAreALoginAtALoginPath(String path) {
     RunningApp app = app(Variant.FORMS);
-    assertThat(servedInTurn(8, () -> app.sendAsync("POST", "/own/token", "", MALLORYS_BASIC)))
-        .isEqualTo(8);
+    assertThat(servedInTurn(8, () -> app.sendAsync("POST", path, "", MALLORYS_BASIC))).isEqualTo(8);
   }
 
   @ParameterizedTest
@@ -265,6 +294,13 @@ class LoginsTest {
   @Test
   void evenWhereTheUserMayNotGo() {
     assertThat(app(Variant.EVERYWHERE).statuses(10, "/admin", MALLORYS_BASIC)).containsOnly(403);
+  }
+
+  @Tag("servlet")
+  @Test
+  void unlessNothingAnnouncesThatItWasRight() {
+    assertThat(app(Variant.EVERYWHERE_UNANNOUNCED).statuses(6, "/admin", MALLORYS_BASIC))
+        .containsExactly(403, 403, 403, 403, 403, 429);
   }
 
   @Test

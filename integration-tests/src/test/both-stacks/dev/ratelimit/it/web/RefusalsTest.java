@@ -226,6 +226,7 @@ class RefusalsTest {
 
     assertThat(refused.statusCode()).isEqualTo(503);
     assertThat(quota(refused)).containsExactly("1");
+    assertThat(refused.headers().allValues("Cache-Control")).containsExactly("no-store");
     assertThat(refused.headers().allValues("Content-Type"))
         .containsExactly("application/problem+json");
     assertThat(JsonPath.<Integer>read(refused.body(), "status")).isEqualTo(503);

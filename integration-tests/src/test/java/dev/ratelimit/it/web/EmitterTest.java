@@ -6,11 +6,17 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.ratelimit.it.RunningApp;
 import dev.ratelimit.testsupport.Poll;
+import jakarta.servlet.Filter;
 import java.io.IOException;
 import java.net.Socket;
+import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.web.servlet.FilterRegistrationBean;
+import org.springframework.context.annotation.Bean;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
@@ -37,6 +43,31 @@ class EmitterTest {
   static class Emitters {
 
     volatile SseEmitter emitter;
+    final Semaphore mayReturn = new Semaphore(0);
+
+    @Bean
+    FilterRegistrationBean<Filter> slowAroundTheLimiter() {
+      return slowToReturn("around", -1000);
+    }
+
+    @Bean
+    FilterRegistrationBean<Filter> slowWithinTheLimiter() {
+      return slowToReturn("within", 0);
+    }
+
+    /** Keeps the server's thread in the request, as a busy machine may. */
+    private FilterRegistrationBean<Filter> slowToReturn(String place, int order) {
+      var registration =
+          new FilterRegistrationBean<Filter>(
+              (request, response, chain) -> {
+                chain.doFilter(request, response);
+                if (place.equals(request.getParameter("slow"))) {
+                  mayReturn.acquireUninterruptibly();
+                }
+              });
+      registration.setOrder(order);
+      return registration;
+    }
 
     @GetMapping("/read/emitter")
     SseEmitter emitter(@RequestParam("timeout") long timeoutMillis) throws IOException {
@@ -62,16 +93,19 @@ class EmitterTest {
     assertThat(Site.remaining(app, "reads", "k")).isEqualTo(2);
   }
 
-  @Test
-  void soHasOneWhoseClientHangsUp() throws IOException {
+  @ParameterizedTest
+  @ValueSource(strings = {"nowhere", "around", "within"})
+  void soHasOneWhoseClientHangsUp(String slow) throws IOException {
     RunningApp app = apps.afresh("memory");
-    try (Socket socket = Streams.request(app, "/read/emitter?timeout=0", "k")) {
+    app.bean(Emitters.class).mayReturn.drainPermits();
+    try (Socket socket = Streams.request(app, "/read/emitter?timeout=0&slow=" + slow, "k")) {
       socket.getInputStream().read();
       socket.setSoLinger(true, 0);
     }
     SseEmitter emitter = app.bean(Emitters.class).emitter;
     Poll.until(
         "a write finds the client gone", () -> catchThrowable(() -> emitter.send("word")) != null);
+    app.bean(Emitters.class).mayReturn.release();
     awaitRemaining(app, "streams", 2);
     awaitRemaining(app, "errors", 3);
     assertThat(Site.remaining(app, "reads", "k")).isEqualTo(2);

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.it.RunningApp;
+import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.ByteArrayInputStream;
@@ -22,6 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.context.annotation.Bean;
 import org.springframework.http.ResponseEntity;
 import org.springframework.util.MultiValueMap;
 import org.springframework.web.bind.annotation.ExceptionHandler;
@@ -29,6 +31,8 @@ import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.context.request.ServletRequestAttributes;
 import org.springframework.web.multipart.MultipartException;
 import org.springframework.web.multipart.MultipartFile;
 
@@ -57,6 +61,18 @@ class UntouchedRequestTest {
   @RestControllerAdvice
   @RestController
   static class OnServlet {
+
+    @Bean
+    Filter fieldOfTheThreadsRequest() {
+      return (request, response, chain) -> {
+        var held = (ServletRequestAttributes) RequestContextHolder.currentRequestAttributes();
+        if (held.getRequest().getRequestURI().endsWith("/held")) {
+          response.getWriter().write("a is " + held.getRequest().getParameter("a"));
+        } else {
+          chain.doFilter(request, response);
+        }
+      };
+    }
 
     @PostMapping("/*/raw")
     byte[] raw(HttpServletRequest request) throws IOException {
@@ -108,6 +124,7 @@ class UntouchedRequestTest {
         Arguments.of("/text", FORM, "", "ip:127.0.0.1"),
         Arguments.of("/fields?a=0", FORM, form + "&token=t", "t"),
         Arguments.of("/fields?token=t", FORM, form + "&token=other", "t"),
+        Arguments.of("/held", FORM, form + "&token=t", "t"),
         Arguments.of("/forward", FORM, form + "&token=t", "t"),
         Arguments.of("/raw?token=t", FORM, "a=" + "x".repeat(2000), "t"),
         Arguments.of("/raw", FORM, "token=t&a=" + "x".repeat(2000), "ip:127.0.0.1"),

@@ -196,7 +196,7 @@ public final class AnnotatedMethods {
   }
 
   private static void check(LimitedMethod method, RuleSet rules) {
-    method.rules().forEach(applied -> applied.check(rules, method.returns()));
+    method.rules().forEach(applied -> applied.check(rules, method.role(), method.returns()));
   }
 
   private String unusedName(String label) {

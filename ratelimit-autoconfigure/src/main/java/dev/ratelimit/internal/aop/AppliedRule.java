@@ -6,6 +6,7 @@ import dev.ratelimit.internal.engine.InboundRequest;
 import dev.ratelimit.internal.rule.Claim;
 import dev.ratelimit.internal.rule.Claims;
 import dev.ratelimit.internal.rule.Cost;
+import dev.ratelimit.internal.rule.Count;
 import dev.ratelimit.internal.rule.Formula;
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
 import dev.ratelimit.internal.rule.KeySource;
@@ -60,8 +61,15 @@ record AppliedRule(
   }
 
   /** Rejects rules under which this annotation would not work. */
-  void check(RuleSet rules, ReturnType returns) {
+  void check(RuleSet rules, MethodRole role, ReturnType returns) {
     Rule rule = ruleIn(rules);
+    if (rule.count() == Count.FAILED_LOGINS && role != MethodRole.HANDLER) {
+      throw mistake(
+          "",
+          ruleName,
+          "the rule counts failed-logins, but only a request is seen to authenticate, so here correct logins would count",
+          "the annotation on the request's handler, or a rule with count: failures for a method that throws at a wrong password");
+    }
     if (terms.keyValue() != null && rule.key().isGlobal()) {
       throw mistake(
           ", key",

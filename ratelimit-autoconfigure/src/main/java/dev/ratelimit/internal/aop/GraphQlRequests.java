@@ -9,7 +9,6 @@ import graphql.GraphqlErrorBuilder;
 import graphql.schema.DataFetchingEnvironment;
 import java.util.List;
 import java.util.Map;
-import org.springframework.core.NestedExceptionUtils;
 import org.springframework.graphql.execution.DataFetcherExceptionResolver;
 import org.springframework.graphql.execution.SubscriptionExceptionResolver;
 import org.springframework.graphql.server.WebGraphQlInterceptor;
@@ -56,10 +55,10 @@ public final class GraphQlRequests
 
   private static Mono<List<GraphQLError>> errorsOf(
       Throwable failure, GraphqlErrorBuilder<?> error) {
-    if (!(NestedExceptionUtils.getMostSpecificCause(failure) instanceof RateLimitException cause)) {
+    RateLimitException refused = Refusals.causeOf(failure);
+    if (refused == null) {
       return Mono.empty();
     }
-    RateLimitException refused = Refusals.forCaller(cause);
     boolean unavailable = refused.decision().storeFailed();
     long seconds = refused.refusal().retryAfterSeconds();
     error.errorType(unavailable ? Classification.SERVICE_UNAVAILABLE : Classification.RATE_LIMITED);

@@ -1,11 +1,10 @@
 package dev.ratelimit.internal.aop;
 
-import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.RateLimitException;
 import dev.ratelimit.RateLimited;
-import dev.ratelimit.RateLimiterUnavailableException;
 import dev.ratelimit.Refusal;
 import dev.ratelimit.RuleDecision;
+import dev.ratelimit.internal.RefusalExceptions;
 import dev.ratelimit.internal.ThrottledLog;
 import dev.ratelimit.internal.engine.Admission;
 import dev.ratelimit.internal.engine.CallReservation;
@@ -13,6 +12,7 @@ import dev.ratelimit.internal.engine.Ending;
 import dev.ratelimit.internal.engine.InboundRequest;
 import dev.ratelimit.internal.engine.Verdict;
 import dev.ratelimit.internal.rule.Claim;
+import dev.ratelimit.internal.rule.Count;
 import dev.ratelimit.internal.rule.Formula;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.rule.RuleSet;
@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One call of an annotated method, or one subscription to its result: charged, run and ended. */
@@ -105,10 +106,11 @@ final class LimitedCall {
     for (AppliedRule applied : method.rules()) {
       Rule rule = applied.ruleIn(rules);
       boolean isCallers =
-          isHandler || method.role() == MethodRole.ENDPOINT || !applied.ignoresWhoCalls(rule);
+          isHandler || method.role().answersClients() || !applied.ignoresWhoCalls(rule);
       if (request == null
           || (!(isCallers && request.isExempt()) && rule.scope().holdsFor(request))) {
-        Claim claim = applied.claim(limiter.claims(), rule, request, arguments);
+        Supplier<Claim> reading = () -> applied.claim(limiter.claims(), rule, request, arguments);
+        Claim claim = request == null ? reading.get() : request.claim(rule, reading);
         all.add(new Due(applied, claim, isCallers, 0));
       }
     }
@@ -213,9 +215,12 @@ final class LimitedCall {
 
   void decided(Verdict verdict) {
     Refusal refused = verdict.refusal();
-    refusal = refused == null ? null : exceptionFor(refused);
+    refusal = refused == null ? null : RefusalExceptions.of(refused, false);
     if (request == null) {
       return;
+    }
+    if (refused == null && isHandler && takesLogin()) {
+      request.handlerTakesLogin();
     }
     List<RuleDecision> standings = refused == null ? verdict.standings() : List.of();
     for (Due due : dues()) {
@@ -233,10 +238,13 @@ final class LimitedCall {
     }
   }
 
-  static RateLimitException exceptionFor(Refusal refusal) {
-    return refusal.decision().storeFailed()
-        ? new RateLimiterUnavailableException(refusal)
-        : new RateLimitExceededException(refusal);
+  private boolean takesLogin() {
+    for (Due due : dues()) {
+      if (due.claim().rule().count() == Count.FAILED_LOGINS) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Null if the call was admitted. */

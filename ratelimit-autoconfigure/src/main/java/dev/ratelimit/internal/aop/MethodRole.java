@@ -21,20 +21,24 @@ enum MethodRole {
   JMS_LISTENER(
       "jakarta.jms.MessageListener", List.of("org.springframework.jms.annotation.JmsListener")),
 
-  /** A controller's method for HTTP, GraphQL or messages, or a JAX-RS resource's. */
-  ENDPOINT(
+  /** A controller's method for HTTP, or a JAX-RS resource's. */
+  HANDLER(
       null,
       List.of(
           "org.springframework.web.bind.annotation.RequestMapping",
+          "org.springframework.web.service.annotation.HttpExchange",
+          "jakarta.ws.rs.HttpMethod",
+          "jakarta.ws.rs.Path")),
+  /** A controller's method for GraphQL or messages. */
+  ENDPOINT(
+      null,
+      List.of(
           "org.springframework.graphql.data.method.annotation.SchemaMapping",
           "org.springframework.graphql.data.method.annotation.BatchMapping",
           "org.springframework.graphql.data.federation.EntityMapping",
           "org.springframework.messaging.handler.annotation.MessageMapping",
           "org.springframework.messaging.simp.annotation.SubscribeMapping",
-          "org.springframework.messaging.rsocket.annotation.ConnectMapping",
-          "org.springframework.web.service.annotation.HttpExchange",
-          "jakarta.ws.rs.HttpMethod",
-          "jakarta.ws.rs.Path")),
+          "org.springframework.messaging.rsocket.annotation.ConnectMapping")),
   JOB(null, List.of("org.springframework.scheduling.annotation.Scheduled")),
 
   /** Called by the application's own code. */
@@ -56,7 +60,7 @@ enum MethodRole {
       if (role.annotations.stream().anyMatch(present::isPresent)
           || (method.getName().startsWith("onMessage") && role.isImplementedBy(owner))) {
         // An HTTP client's interface has the same annotations as the controller that it calls.
-        return role == ENDPOINT && owner.isInterface() ? SERVICE : role;
+        return role.answersClients() && owner.isInterface() ? SERVICE : role;
       }
     }
     return SERVICE;
@@ -65,6 +69,10 @@ enum MethodRole {
   private boolean isImplementedBy(Class<?> type) {
     return type.getName().equals(listenerInterface)
         || Annotations.parentsOf(type).anyMatch(this::isImplementedBy);
+  }
+
+  boolean answersClients() {
+    return this == HANDLER || this == ENDPOINT;
   }
 
   boolean isListener() {

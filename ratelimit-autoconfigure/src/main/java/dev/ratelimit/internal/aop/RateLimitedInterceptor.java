@@ -3,6 +3,7 @@ package dev.ratelimit.internal.aop;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Refusal;
 import dev.ratelimit.RuleDecision;
+import dev.ratelimit.internal.RefusalExceptions;
 import dev.ratelimit.internal.engine.InboundRequest;
 import dev.ratelimit.internal.rule.Claim;
 import dev.ratelimit.internal.rule.Rule;
@@ -80,6 +81,6 @@ public final class RateLimitedInterceptor implements MethodInterceptor {
     }
     var refusal =
         new Refusal(List.of(new RuleDecision(rule.name(), rule.windowMillis(), decision)));
-    return Invocations.refuse(invocation, method, LimitedCall.exceptionFor(refusal));
+    return Invocations.refuse(invocation, method, RefusalExceptions.of(refusal, false));
   }
 }

@@ -2,9 +2,8 @@ package dev.ratelimit.internal.client;
 
 import dev.ratelimit.OutboundRequest;
 import dev.ratelimit.RateLimitClock;
-import dev.ratelimit.RateLimitExceededException;
-import dev.ratelimit.RateLimiterUnavailableException;
 import dev.ratelimit.Refusal;
+import dev.ratelimit.internal.RefusalExceptions;
 import dev.ratelimit.internal.engine.Admission;
 import dev.ratelimit.internal.engine.CallReservation;
 import dev.ratelimit.internal.engine.Ending;
@@ -83,9 +82,7 @@ final class OutboundCall {
     Refusal refusal = verdict.refusal();
     if (refusal != null) {
       reservation().close();
-      throw refusal.decision().storeFailed()
-          ? new RateLimiterUnavailableException(refusal)
-          : new RateLimitExceededException(refusal, true);
+      throw RefusalExceptions.of(refusal, true);
     }
     if (claims.stream().anyMatch(this::isPaused)) {
       reservation().cancel();

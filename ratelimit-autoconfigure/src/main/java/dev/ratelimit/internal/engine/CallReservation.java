@@ -37,6 +37,9 @@ public final class CallReservation implements Reservation {
   /** The estimates that stood when the call ended, and can still be settled. */
   private List<HeldCharge> standing = List.of();
 
+  /** The login attempts that were given back, and that a later failure takes again. */
+  private List<HeldCharge> refundedLogins = List.of();
+
   private List<SparePermits.Spare> borrowed = List.of();
   private List<Claim> early = List.of();
   private @Nullable Admission pending;
@@ -193,13 +196,25 @@ public final class CallReservation implements Reservation {
     return !borrowed.isEmpty();
   }
 
-  /** Gives back the charges of {@code failed-logins} rules, or makes them final, without delay. */
+  /**
+   * Gives back the charges of {@code failed-logins} rules, or makes them final, without delay. A
+   * failure outweighs an earlier success, which was then not that of the guess.
+   */
   public synchronized void loginEnded(boolean authenticated) {
-    Predicate<HeldCharge> logins = charge -> charge.rule.count() == Count.FAILED_LOGINS;
+    List<HeldCharge> open = remove(charge -> charge.rule.count() == Count.FAILED_LOGINS);
+    List<HeldCharge> refunded = new ArrayList<>(refundedLogins);
+    open.forEach(charge -> refunded.removeIf(earlier -> earlier.claim.sharesKeyWith(charge.claim)));
     if (authenticated) {
-      giveBack(logins);
+      open.forEach(charge -> giveBack(charge, charge.claim.cost()));
+      // A handler's annotation may yet claim the same rule, for the password in the form.
+      paid.removeIf(claim -> claim.rule().count() == Count.FAILED_LOGINS);
+      refunded.addAll(open);
+      refundedLogins = refunded;
     } else {
-      remove(logins).forEach(this::keep);
+      refunded.forEach(HeldCharge::takeAgain);
+      refunded.forEach(this::keep);
+      open.forEach(this::keep);
+      refundedLogins = List.of();
     }
   }
 

@@ -73,6 +73,11 @@ final class HeldCharge {
   /** Moves the charge to the present time. */
   void takeAfresh() {
     giveBack(claim.cost());
+    takeAgain();
+  }
+
+  /** Charges what was given back, even if it no longer fits. */
+  void takeAgain() {
     spend(rule.keyspace(), charge().quota(), claim.cost());
   }
 

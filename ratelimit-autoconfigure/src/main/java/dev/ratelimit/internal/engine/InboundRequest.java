@@ -2,6 +2,7 @@ package dev.ratelimit.internal.engine;
 
 import dev.ratelimit.RuleDecision;
 import dev.ratelimit.internal.rule.Caller;
+import dev.ratelimit.internal.rule.Claim;
 import dev.ratelimit.internal.rule.Formula;
 import dev.ratelimit.internal.rule.KeySource;
 import dev.ratelimit.internal.rule.LiveRules;
@@ -10,6 +11,7 @@ import java.lang.reflect.Method;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A request on its way through the application, as the aspect sees it. */
@@ -49,6 +51,17 @@ public interface InboundRequest extends Caller {
 
   /** Whether this call is the one that the request was dispatched to. True once per dispatch. */
   boolean entersHandler(Method method);
+
+  /** The handler's annotation has been charged under a {@code failed-logins} rule. */
+  void handlerTakesLogin();
+
+  /**
+   * Works out a rule's claim. Throws if what that reads is not what the application may go on to
+   * read, which only WebFlux's parameters allow.
+   */
+  default Claim claim(Rule rule, Supplier<Claim> reading) {
+    return reading.get();
+  }
 
   /** Lets these decisions into the response's quota headers. */
   void show(List<RuleDecision> standings);

@@ -2,12 +2,14 @@ package dev.ratelimit.internal.http;
 
 /** How Spring Security says that it has authenticated a request. */
 public enum Authenticated {
-  /** One of its login filters, such as form login's, has signed the user in. */
+  /** A filter that is known to be a login, such as form login's, has signed the user in. */
   BY_LOGIN_FILTER,
-  /** A user's name and password were right, from a form or from HTTP Basic. */
+  /** A filter of the application's own says that it has, though it may only have read a token. */
+  BY_OWN_FILTER,
+  /** As a user's name and password, which is also how many applications present their tokens. */
   BY_PASSWORD,
-  /** By what a caller may send beside a guess: a remember-me cookie or a certificate. */
-  BY_EARLIER_LOGIN,
+  /** With no password tried: by a remember-me cookie or a certificate, or for a logout. */
+  WITHOUT_LOGIN,
   /** By anything else, such as a token, an API key or a one-time code. */
   OTHERWISE
 }

@@ -95,8 +95,12 @@ public final class HttpLimiter implements SmartInitializingSingleton {
   }
 
   boolean hasCredentials(Function<String, @Nullable String> header) {
+    return hasToken(header) || header.apply(HttpHeaders.COOKIE) != null;
+  }
+
+  /** Whether there are credentials beyond the cookies that a browser sends unasked. */
+  boolean hasToken(Function<String, @Nullable String> header) {
     return header.apply(HttpHeaders.AUTHORIZATION) != null
-        || header.apply(HttpHeaders.COOKIE) != null
         || header.apply(options.clientIdHeader()) != null;
   }
 

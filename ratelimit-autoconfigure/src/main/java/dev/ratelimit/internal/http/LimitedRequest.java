@@ -1,7 +1,6 @@
 package dev.ratelimit.internal.http;
 
 import dev.ratelimit.RuleDecision;
-import dev.ratelimit.internal.ThrottledLog;
 import dev.ratelimit.internal.engine.Admission;
 import dev.ratelimit.internal.engine.CallReservation;
 import dev.ratelimit.internal.engine.InboundRequest;
@@ -17,7 +16,6 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.PathContainer;
 import org.springframework.util.ClassUtils;
 import org.springframework.web.method.HandlerMethod;
@@ -34,8 +32,6 @@ import org.springframework.web.method.HandlerMethod;
  * </ol>
  */
 public abstract class LimitedRequest implements InboundRequest, ClientAddresses.RawHeaders {
-
-  private static final ThrottledLog log = new ThrottledLog(LimitedRequest.class);
 
   protected final HttpLimiter limiter;
   private final LiveRules.View<Routes> routes;
@@ -133,7 +129,7 @@ public abstract class LimitedRequest implements InboundRequest, ClientAddresses.
     if (login != null) {
       login.reachedApplication();
     }
-    if (asksForQuotas) {
+    if (asksForQuotas && !outcome.hasFailed() && QuotaPath.isAccepted(this)) {
       reservation().giveBackUnder(CallerQuotas::lists);
     }
     boolean wasLogin = login != null;
@@ -163,7 +159,7 @@ public abstract class LimitedRequest implements InboundRequest, ClientAddresses.
       if (match.needsUser() == afterSecurity && isDue(match)) {
         patternVariables = match.pathVariables();
         due = due.isEmpty() ? new ArrayList<>(matches.size()) : due;
-        due.add(limiter.claims.ofRequest(match.rule(), this));
+        due.add(claim(match.rule(), () -> limiter.claims.ofRequest(match.rule(), this)));
         patternVariables = null;
         if (login == null && match.rule().count() == Count.FAILED_LOGINS) {
           login = new LoginAttempt(this, matches.stream().anyMatch(Routes.Match::submitsLogin));
@@ -175,31 +171,11 @@ public abstract class LimitedRequest implements InboundRequest, ClientAddresses.
 
   private boolean isDue(Routes.Match match) {
     Rule rule = match.rule();
-    if (rule.count() == Count.FAILED_LOGINS) {
-      if (!match.submitsLogin() && !awaitsPasswordCheck(match)) {
-        return false;
-      }
-    } else if (asksForQuotas && CallerQuotas.lists(rule) && !awaitsPasswordCheck(match)) {
-      // With a password it is charged until that is accepted, or guessing here would be free.
-      return false;
-    }
-    return !isExempt() && rule.scope().holdsFor(this);
-  }
-
-  private boolean awaitsPasswordCheck(Routes.Match match) {
-    return hasPasswordHeader() && (!match.needsUser() || user() == null);
-  }
-
-  final boolean hasPasswordHeader() {
-    return LoginRequests.holdsPassword(header(HttpHeaders.AUTHORIZATION));
-  }
-
-  /** Whether the request has a query or may have a body. */
-  final boolean hasContent() {
-    String length = header(HttpHeaders.CONTENT_LENGTH);
-    return hasQuery()
-        || header(HttpHeaders.TRANSFER_ENCODING) != null
-        || (length != null ? !length.equals("0") : header(HttpHeaders.CONTENT_TYPE) != null);
+    boolean counts =
+        rule.count() == Count.FAILED_LOGINS
+            ? LoginAttempt.isMadeBy(this, match)
+            : !asksForQuotas || QuotaPath.isCharged(this, match);
+    return counts && !isExempt() && rule.scope().holdsFor(this);
   }
 
   /** Whether the filter after Security answers the request itself, with {@link CallerQuotas}. */
@@ -219,22 +195,23 @@ public abstract class LimitedRequest implements InboundRequest, ClientAddresses.
   public final void authenticationFailed(boolean ofPassword) {
     outcome.authenticationFailed();
     if (login != null) {
-      reservation().loginEnded(false);
+      login.failed();
     } else if (ofPassword && !isExempt()) {
-      warnOfUncountedLogin();
+      LoginAttempt.warnOfUncounted(this);
     }
   }
 
-  private void warnOfUncountedLogin() {
-    for (Routes.Match match : matches) {
-      if (match.rule().count() == Count.FAILED_LOGINS
-          && !match.submitsLogin()
-          && !hasPasswordHeader()) {
-        log.warn(
-            "Rule '%s' did not count a wrong password. Add the login's exact path to its paths"
-                .formatted(match.rule().name()));
-      }
+  /** One check has rejected credentials of this request, which another may yet accept. */
+  public final void authenticationDoubted() {
+    if (login != null) {
+      login.doubted();
     }
+  }
+
+  @Override
+  public final void handlerTakesLogin() {
+    login = new LoginAttempt(this, true);
+    login.reachedApplication();
   }
 
   /** Whether the request is charged under a {@code failed-logins} rule. */
@@ -290,6 +267,19 @@ public abstract class LimitedRequest implements InboundRequest, ClientAddresses.
         .end(
             outcome.ending(status, securedPost),
             variable -> variable.equals("response") ? response : request());
+  }
+
+  /**
+   * The same where the client has gone and the server has let go of the request, so that nothing of
+   * it may be read.
+   *
+   * @param statusIfSent the response's status if it is known to be sent, and otherwise 0
+   */
+  public final void endUnseen(int statusIfSent) {
+    if (statusIfSent == 0) {
+      outcome.hungUp();
+    }
+    reservation().end(outcome.ending(statusIfSent, false), null);
   }
 
   @Override

@@ -19,6 +19,10 @@ final class RequestOutcome {
     failed = true;
   }
 
+  boolean hasFailed() {
+    return failed;
+  }
+
   void authenticated() {
     authenticated = true;
   }

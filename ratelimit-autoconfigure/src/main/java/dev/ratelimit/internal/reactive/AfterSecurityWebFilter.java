@@ -57,12 +57,14 @@ public final class AfterSecurityWebFilter extends RateLimitWebFilter {
     if (limited.asksForQuotas()) {
       return CorsProbe.copyPermission(exchange, chain).then(Mono.defer(() -> sendQuotas(limited)));
     }
+    // Asked afterwards, since the handler's annotation may make the request an attempt.
+    return chain.filter(exchange).then(Mono.defer(() -> leaveApplication(limited)));
+  }
+
+  private static Mono<Void> leaveApplication(LimitedExchange limited) {
     return limited.isLoginAttempt()
-        ? chain
-            .filter(exchange)
-            .then(limited.fetchUser())
-            .then(Mono.fromRunnable(limited::leftApplication))
-        : chain.filter(exchange);
+        ? limited.fetchUser().then(Mono.fromRunnable(limited::leftApplication))
+        : Mono.empty();
   }
 
   private static Mono<Void> sendQuotas(LimitedExchange limited) {

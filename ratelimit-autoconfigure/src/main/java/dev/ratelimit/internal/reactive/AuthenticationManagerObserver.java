@@ -10,6 +10,7 @@ import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.security.authentication.ReactiveAuthenticationManager;
 import org.springframework.security.core.Authentication;
+import org.springframework.security.core.AuthenticationException;
 import org.springframework.util.ClassUtils;
 import reactor.core.publisher.Mono;
 
@@ -40,20 +41,27 @@ public final class AuthenticationManagerObserver implements BeanPostProcessor {
       // Now, since a manager may erase them.
       String credentials = String.valueOf(tried.getCredentials());
       return Mono.deferContextual(
-          context -> outcome.doOnNext(user -> accepted(LimitedExchange.of(context), credentials)));
+          context -> {
+            LimitedExchange limited = LimitedExchange.of(context);
+            return limited == null
+                ? outcome
+                : outcome
+                    .doOnNext(user -> accepted(limited, credentials))
+                    .doOnError(AuthenticationException.class, e -> limited.authenticationDoubted());
+          });
     }
     return result;
   }
 
   /** A token that came along in a header is the caller's own, and says nothing of a guess. */
-  private static void accepted(@Nullable LimitedExchange limited, String credentials) {
-    if (limited == null || limited.matches().isEmpty()) {
+  private static void accepted(LimitedExchange limited, String credentials) {
+    if (limited.matches().isEmpty() && !limited.isLoginAttempt()) {
       return;
     }
     boolean isToken =
         limited.exchange().getRequest().getHeaders().toSingleValueMap().values().stream()
             .flatMap(header -> Stream.of(header.split("[ ;]", -1)))
             .anyMatch(word -> word.equals(credentials) || word.endsWith("=" + credentials));
-    limited.authenticated(isToken ? Authenticated.BY_EARLIER_LOGIN : Authenticated.OTHERWISE);
+    limited.authenticated(isToken ? Authenticated.WITHOUT_LOGIN : Authenticated.OTHERWISE);
   }
 }

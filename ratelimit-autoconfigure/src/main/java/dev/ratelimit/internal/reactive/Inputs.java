@@ -12,15 +12,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 
-/**
- * What rules read from a request that WebFlux gives only asynchronously.
- *
- * @param parameters the names that keys and tiers read from the form
- */
-record Inputs(
-    boolean user, boolean form, List<String> parameters, List<ReactiveKeyResolver> resolvers) {
-  static final Inputs NONE = new Inputs(false, false, List.of(), List.of());
-  static final Inputs USER = new Inputs(true, false, List.of(), List.of());
+/** What rules read from a request that WebFlux gives only asynchronously. */
+record Inputs(boolean user, boolean form, List<ReactiveKeyResolver> resolvers) {
+
+  static final Inputs NONE = new Inputs(false, false, List.of());
+  static final Inputs USER = new Inputs(true, false, List.of());
 
   static Inputs of(Rule rule, BeanFactory beans) {
     Stream<@Nullable Object> expressions =
@@ -48,7 +44,7 @@ record Inputs(
 
   static Inputs of(Formula expression) {
     return expression.toString().contains("#request")
-        ? new Inputs(expression.needsUser(), readsParameters(expression), List.of(), List.of())
+        ? new Inputs(expression.needsUser(), readsParameters(expression), List.of())
         : NONE;
   }
 
@@ -57,12 +53,12 @@ record Inputs(
       boolean form,
       Function<SingleSource.Kind, List<String>> names,
       BeanFactory beans) {
-    List<String> parameters = names.apply(SingleSource.Kind.PARAM);
     List<ReactiveKeyResolver> resolvers =
         names.apply(SingleSource.Kind.BEAN).stream()
             .map(name -> beans.getBean(name, ReactiveKeyResolver.class))
             .toList();
-    var inputs = new Inputs(user, form || !parameters.isEmpty(), parameters, resolvers);
+    var inputs =
+        new Inputs(user, form || !names.apply(SingleSource.Kind.PARAM).isEmpty(), resolvers);
     return inputs.isEmpty() ? NONE : inputs;
   }
 
@@ -81,7 +77,6 @@ record Inputs(
     return new Inputs(
         user || other.user,
         form || other.form,
-        Stream.concat(parameters.stream(), other.parameters.stream()).distinct().toList(),
         Stream.concat(resolvers.stream(), other.resolvers.stream()).distinct().toList());
   }
 }

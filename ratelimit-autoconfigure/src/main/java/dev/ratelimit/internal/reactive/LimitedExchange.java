@@ -7,6 +7,7 @@ import dev.ratelimit.internal.http.ForwardedHeader;
 import dev.ratelimit.internal.http.LimitedRequest;
 import dev.ratelimit.internal.http.Routes;
 import dev.ratelimit.internal.http.SecurityUsers;
+import dev.ratelimit.internal.rule.Claim;
 import dev.ratelimit.internal.rule.Formula;
 import dev.ratelimit.internal.rule.KeySource;
 import dev.ratelimit.internal.rule.Rule;
@@ -59,6 +60,9 @@ final class LimitedExchange extends LimitedRequest {
   private @Nullable Map<Object, Supplier<@Nullable String>> resolved;
   private @Nullable Object enteredHandler;
   private boolean exposesHeaders;
+
+  /** Why a parameter that was read has no clear value. An expression would swallow an exception. */
+  private @Nullable ResponseStatusException unclear;
 
   LimitedExchange(WebFluxLimiter webFlux, ServerHttpRequest arrived, @Nullable FormBody form) {
     super(webFlux.http);
@@ -145,7 +149,7 @@ final class LimitedExchange extends LimitedRequest {
     return rules().rules().all().stream()
         .filter(CallerQuotas::lists)
         .map(rule -> webFlux.inputsOf(rule, rules()))
-        .reduce(Inputs.NONE, Inputs::and);
+        .reduce(Inputs.USER, Inputs::and);
   }
 
   /** Never fails: what cannot be had is missing. */
@@ -214,18 +218,18 @@ final class LimitedExchange extends LimitedRequest {
    * Turns away a request that hides which value it means, since it could spend one value's quota
    * and be served as another. WebFlux's login reads the form, and its handlers read the query.
    */
-  void requireClearParameters(Inputs inputs) {
-    for (String name : inputs.parameters()) {
-      String inQuery = latest().getQueryParams().getFirst(name);
-      String inForm = formValues.apply(name);
-      if (inQuery != null && inForm != null && !inQuery.equals(inForm)) {
-        throw new ResponseStatusException(
-            HttpStatus.BAD_REQUEST, "The query and the form give different values for " + name);
+  @Override
+  public Claim claim(Rule rule, Supplier<Claim> reading) {
+    if (form == null || rule.isShadow()) {
+      return reading.get();
+    }
+    synchronized (this) {
+      unclear = null;
+      Claim claim = reading.get();
+      if (unclear != null) {
+        throw unclear;
       }
-      if (inQuery == null && inForm == null && form != null && form.wasSearchedInPart()) {
-        throw new ResponseStatusException(
-            HttpStatusCode.valueOf(413), "The form is too long to be searched for " + name);
-      }
+      return claim;
     }
   }
 
@@ -323,9 +327,19 @@ final class LimitedExchange extends LimitedRequest {
   }
 
   @Override
-  public @Nullable String parameter(String name) {
+  public synchronized @Nullable String parameter(String name) {
     String inQuery = latest().getQueryParams().getFirst(name);
-    return inQuery != null ? inQuery : formValues.apply(name);
+    String inForm = formValues.apply(name);
+    if (inQuery != null && inForm != null && !inQuery.equals(inForm)) {
+      unclear =
+          new ResponseStatusException(
+              HttpStatus.BAD_REQUEST, "The query and the form give different values for " + name);
+    } else if (inQuery == null && inForm == null && form != null && form.wasSearchedInPart()) {
+      unclear =
+          new ResponseStatusException(
+              HttpStatusCode.valueOf(413), "The form is too long to be searched for " + name);
+    }
+    return inQuery != null ? inQuery : inForm;
   }
 
   @Override

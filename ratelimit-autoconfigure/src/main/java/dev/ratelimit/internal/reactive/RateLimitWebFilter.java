@@ -53,17 +53,9 @@ abstract sealed class RateLimitWebFilter implements WebFilter, Ordered
 
   /** Fetches what this place's rules read, charges them, and then goes on or refuses. */
   final Mono<Void> admit(LimitedExchange limited, Inputs inputs, WebFilterChain chain) {
-    if (inputs.isEmpty()) {
-      return decide(limited, chain);
-    }
-    return limited
-        .fetch(inputs)
-        .then(
-            Mono.defer(
-                () -> {
-                  limited.requireClearParameters(inputs);
-                  return decide(limited, chain);
-                }));
+    return inputs.isEmpty()
+        ? decide(limited, chain)
+        : limited.fetch(inputs).then(Mono.defer(() -> decide(limited, chain)));
   }
 
   private Mono<Void> decide(LimitedExchange limited, WebFilterChain chain) {

@@ -86,9 +86,9 @@ public final class SecurityObserver implements WebFilter, Ordered, SmartInitiali
     if (limited == null || limited.matches().isEmpty()) {
       return handler.onAuthenticationSuccess(step, user);
     }
-    Authenticated asLogin = SecurityEvents.how(user, true);
+    Authenticated asLogin = SecurityEvents.how(user, Authenticated.BY_LOGIN_FILTER);
     limited.authenticated(
-        formLogin || asLogin == Authenticated.BY_EARLIER_LOGIN ? asLogin : Authenticated.OTHERWISE);
+        formLogin || asLogin == Authenticated.WITHOUT_LOGIN ? asLogin : Authenticated.OTHERWISE);
     var passedOn = new AtomicBoolean();
     WebFilterChain chain =
         exchange -> {
@@ -110,7 +110,7 @@ public final class SecurityObserver implements WebFilter, Ordered, SmartInitiali
     ServerLogoutSuccessHandler success = PrivateFields.read(filter, "logoutSuccessHandler");
     filter.setLogoutSuccessHandler(
         (step, user) -> {
-          tell(step, limited -> limited.authenticated(Authenticated.BY_EARLIER_LOGIN));
+          tell(step, limited -> limited.authenticated(Authenticated.WITHOUT_LOGIN));
           return success.onLogoutSuccess(step, user);
         });
   }

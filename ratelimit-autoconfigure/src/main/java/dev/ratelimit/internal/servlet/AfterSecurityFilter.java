@@ -38,6 +38,11 @@ public final class AfterSecurityFilter extends RateLimitFilter {
     LimitedServletRequest limited = LimitedServletRequest.of(request);
     if (limited == null) {
       chain.doFilter(request, response);
+      // The handler's annotation may have made it a login attempt.
+      limited = LimitedServletRequest.of(request);
+      if (limited != null) {
+        limited.leftApplication();
+      }
       return;
     }
     limited.continueWith(request, response);
@@ -49,7 +54,7 @@ public final class AfterSecurityFilter extends RateLimitFilter {
       response.setHeader(HttpHeaders.CACHE_CONTROL, "no-store");
       RefusalResponses.write(new CallerQuotas(limited).json().join(), response);
     } else {
-      chain.doFilter(limited.request(), response);
+      passOn(limited, response, chain);
       limited.leftApplication();
     }
   }

@@ -14,11 +14,12 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.web.filter.RequestContextFilter;
 
 /** Finds a request's rules, charges those that need no user, and sees the request to its end. */
-public final class BeforeSecurityFilter extends RateLimitFilter {
+public final class BeforeSecurityFilter extends RateLimitFilter implements AutoCloseable {
 
   private static final int BOOTS_REQUEST_CONTEXT_ORDER = -105;
 
   private final Filter requestContext = new RequestContextFilter();
+  private final AsyncRequests asyncRequests = new AsyncRequests();
   private final int order;
 
   public BeforeSecurityFilter(
@@ -73,11 +74,11 @@ public final class BeforeSecurityFilter extends RateLimitFilter {
     limited.attach();
     limited.continueWith(request, response);
     if (admits(LimitedRequest::chargeBeforeSecurity, limited, response, chain)) {
-      chain.doFilter(limited.request(), response);
+      passOn(limited, response, chain);
     }
   }
 
-  private static void endWhenComplete(
+  private void endWhenComplete(
       @Nullable LimitedServletRequest limited,
       HttpServletRequest request,
       HttpServletResponse response) {
@@ -85,8 +86,7 @@ public final class BeforeSecurityFilter extends RateLimitFilter {
       return;
     }
     if (request.isAsyncStarted()) {
-      request.getAsyncContext().addListener(new CompletionListener(limited, response));
-      JettyRequests.onWriteFailure(request, cause -> limited.endBrokenOff(cause, response));
+      asyncRequests.watch(limited, request.getAsyncContext(), response);
     } else {
       limited.end(response.getStatus(), response);
     }
@@ -97,5 +97,10 @@ public final class BeforeSecurityFilter extends RateLimitFilter {
     return limiter.isSecured() && order < BOOTS_REQUEST_CONTEXT_ORDER
         ? (request, response) -> requestContext.doFilter(request, response, chain)
         : chain;
+  }
+
+  @Override
+  public void close() {
+    asyncRequests.close();
   }
 }

@@ -10,7 +10,7 @@ import java.io.IOException;
 
 /**
  * Ends a request whose asynchronous dispatch throws. If the response has begun, Jetty drops the
- * connection and tells no {@link CompletionListener}, so a permit in flight would never return.
+ * connection and tells no listener, so a permit in flight would never return.
  */
 public final class FailedDispatchFilter implements Filter {
 

@@ -4,7 +4,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import java.lang.reflect.Method;
 import java.net.InetSocketAddress;
 import java.util.Optional;
-import java.util.function.Consumer;
+import java.util.concurrent.CompletableFuture;
 import org.eclipse.jetty.server.Request;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
@@ -44,12 +44,14 @@ final class JettyRequests {
     return reported;
   }
 
-  /** Does nothing on other servers, which end a request whose client has gone. */
-  static void onWriteFailure(HttpServletRequest request, Consumer<Throwable> listener) {
+  /** Never completes on other servers, which end a request whose client has gone. */
+  static CompletableFuture<Throwable> writeFailureOf(HttpServletRequest request) {
+    var failure = new CompletableFuture<Throwable>();
     Object core = coreOf(ServletClients.unwrapped(request));
     if (core != null) {
-      JettyWriteFailures.watch((Request) core, listener);
+      JettyWriteFailures.watch((Request) core, failure::complete);
     }
+    return failure;
   }
 
   /** Typed as Object, so that this class loads without Jetty. */

@@ -4,7 +4,9 @@ import dev.ratelimit.KeyResolver;
 import dev.ratelimit.internal.engine.Admission;
 import dev.ratelimit.internal.http.HttpLimiter;
 import dev.ratelimit.internal.http.LimitedRequest;
+import jakarta.servlet.AsyncContext;
 import jakarta.servlet.DispatcherType;
+import jakarta.servlet.RequestDispatcher;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletRequestWrapper;
 import jakarta.servlet.http.Cookie;
@@ -13,6 +15,9 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.lang.reflect.Method;
 import java.security.Principal;
 import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.context.request.RequestAttributes;
@@ -30,6 +35,8 @@ final class LimitedServletRequest extends LimitedRequest {
   private HttpServletRequest request;
   private @Nullable HttpServletResponse response;
   private @Nullable Object enteredHandler;
+  private @Nullable CompletableFuture<Throwable> writeFailure;
+  private boolean endIsWatched;
 
   LimitedServletRequest(HttpLimiter limiter, HttpServletRequest request) {
     super(limiter);
@@ -77,6 +84,21 @@ final class LimitedServletRequest extends LimitedRequest {
     return admission;
   }
 
+  /** From now on notes a failed write, which may come before the request has left the filters. */
+  void watchWrites() {
+    if (writeFailure == null) {
+      writeFailure = JettyRequests.writeFailureOf(request);
+    }
+  }
+
+  /** The request goes on past the filters, and will be ended: if a write fails, in this way. */
+  @SuppressWarnings("FutureReturnValueIgnored") // nothing follows the end
+  void endIsWatched(Consumer<Throwable> onWriteFailure) {
+    endIsWatched = true;
+    watchWrites();
+    Objects.requireNonNull(writeFailure).thenAccept(onWriteFailure);
+  }
+
   void endBrokenOff(Throwable cause, HttpServletResponse broken) {
     brokeOff(cause, broken);
     end(broken.getStatus(), broken);
@@ -88,8 +110,13 @@ final class LimitedServletRequest extends LimitedRequest {
 
   @Override
   public boolean entersHandler(Method method) {
+    if (isPastTheFilters() && !endIsWatched) {
+      // Nothing would end the request's reservation, so the call needs one of its own.
+      return false;
+    }
     if (method.equals(request.getAttribute(RESOURCE_METHOD))) {
       request.removeAttribute(RESOURCE_METHOD);
+      watchWrites();
       return true;
     }
     Object handler = request.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE);
@@ -101,7 +128,15 @@ final class LimitedServletRequest extends LimitedRequest {
       reservation().workStarted();
     }
     enteredHandler = handler;
+    watchWrites();
     return true;
+  }
+
+  /** By attributes, which unlike the dispatcher type last through a further forward. */
+  private boolean isPastTheFilters() {
+    return request.getDispatcherType() != DispatcherType.REQUEST
+        && (request.getAttribute(AsyncContext.ASYNC_REQUEST_URI) != null
+            || request.getAttribute(RequestDispatcher.ERROR_REQUEST_URI) != null);
   }
 
   @Override

@@ -57,6 +57,15 @@ abstract sealed class RateLimitFilter implements Filter, Ordered
   abstract void limit(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
       throws IOException, ServletException;
 
+  /** Goes on with an admitted request. */
+  static void passOn(LimitedServletRequest limited, HttpServletResponse response, FilterChain chain)
+      throws IOException, ServletException {
+    if (limited.awaitsEnd()) {
+      limited.watchWrites();
+    }
+    KeptBodyAttributes.passOn(limited.request(), response, chain);
+  }
+
   /** Charges a step, waits for the verdict, and answers the request if it is refused. */
   final boolean admits(
       Function<LimitedRequest, @Nullable Admission> step,

@@ -46,6 +46,9 @@ class AnnotationMistakesTest {
           .withConfiguration(
               AutoConfigurations.of(AopAutoConfiguration.class, RateLimitAutoConfiguration.class))
           .withPropertyValues(
+              "ratelimit.rules.login.limit=1",
+              "ratelimit.rules.login.window=1h",
+              "ratelimit.rules.login.count=failed-logins",
               "ratelimit.rules.reports.limit=1",
               "ratelimit.rules.reports.window=1h",
               "ratelimit.rules.reports.key=global");
@@ -217,13 +220,18 @@ class AnnotationMistakesTest {
     void call() {}
   }
 
+  static class LoginInAService {
+    @RateLimited("login")
+    void call() {}
+  }
+
   static Stream<Arguments> mistakes() {
     return Stream.of(
         arguments(Private.class, "'private'"),
         arguments(Static.class, "'static'"),
         arguments(Final.class, "'final'"),
         arguments(FinalClass.class, "'final'"),
-        arguments(UnknownRule.class, "[reports]"),
+        arguments(UnknownRule.class, "reports]"),
         arguments(Empty.class, "names no rule"),
         arguments(Both.class, "both names"),
         arguments(NoWindow.class, "window"),
@@ -248,6 +256,7 @@ class AnnotationMistakesTest {
         arguments(SettledInFlight.class, "calls in flight"),
         arguments(HiddenEnd.class, "ConnectableFlux"),
         arguments(JobWithAUser.class, "has no request"),
+        arguments(LoginInAService.class, "correct logins would count"),
         arguments(BadPlaceholder.class, "reports.windw"));
   }
 

@@ -4,11 +4,13 @@ import static dev.ratelimit.it.web.Site.rule;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ratelimit.RateLimited;
 import dev.ratelimit.it.RunningApp;
 import java.net.http.HttpResponse;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.http.codec.multipart.FilePart;
@@ -30,11 +32,16 @@ class FormBodyTest {
   private final RunningApp app =
       apps.afresh(
           rule("user", "paths=/raw,/parsed,/upload key=param:user limit=1")
+              + rule("expression", "paths=/expression key=#request.getParameter('user') limit=9")
+              + rule("named", "key=param:user limit=9")
+              + rule("trial", "paths=/shadow key=param:user limit=9 mode=shadow")
+              + rule("never", "paths=/never key=param:user limit=9 when=#request.method=='PUT'")
+              + "ratelimit.exempt=203.0.113.7\nratelimit.trusted-proxies=127.0.0.1\n"
               + "spring.webflux.multipart.max-disk-usage-per-part=9MB");
 
   @RestController
   static class Handlers {
-    @PostMapping({"/raw", "/free"})
+    @PostMapping({"/raw", "/free", "/expression", "/shadow", "/never"})
     Mono<String> raw(ServerHttpRequest request) {
       return DataBufferUtils.join(request.getBody())
           .map(
@@ -43,6 +50,12 @@ class FormBodyTest {
                 DataBufferUtils.release(buffer);
                 return text;
               });
+    }
+
+    @RateLimited("named")
+    @PostMapping("/annotated")
+    Mono<String> annotated(ServerHttpRequest request) {
+      return raw(request);
     }
 
     @PostMapping("/upload")
@@ -108,16 +121,28 @@ class FormBodyTest {
     assertThat(Site.remaining(app, "user", "ip:127.0.0.1")).isZero();
   }
 
-  @Test
-  void paddingHidesNoKey() {
-    assertThat(post("/raw", "pad=" + "x".repeat(2 << 20) + "&user=ann").statusCode())
-        .isEqualTo(413);
-    assertThat(post("/raw", "a&".repeat(10_000) + "user=ann").statusCode()).isEqualTo(413);
+  @ParameterizedTest
+  @ValueSource(strings = {"/raw", "/expression", "/annotated"})
+  void paddingHidesNoKey(String path) {
+    assertThat(post(path, "pad=" + "x".repeat(2 << 20) + "&user=ann").statusCode()).isEqualTo(413);
+    assertThat(post(path, "a&".repeat(10_000) + "user=ann").statusCode()).isEqualTo(413);
   }
 
-  @Test
-  void aValueInTheQueryCannotStandInForAnotherInTheForm() {
-    assertThat(post("/raw?user=other", "user=ann").statusCode()).isEqualTo(400);
-    assertThat(post("/raw?user=ann", "user=ann").statusCode()).isEqualTo(200);
+  @ParameterizedTest
+  @ValueSource(strings = {"/raw", "/expression", "/annotated"})
+  void aValueInTheQueryCannotStandInForAnotherInTheForm(String path) {
+    assertThat(post(path + "?user=other", "user=ann").statusCode()).isEqualTo(400);
+    assertThat(post(path + "?user=ann", "user=ann").statusCode()).isEqualTo(200);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"/shadow, 203.0.113.1", "/never, 203.0.113.1", "/raw, 203.0.113.7"})
+  void aRuleThatIsNotEnforcedTurnsNoFormAway(String path, String client) {
+    String[] headers = {FORM[0], FORM[1], "X-Forwarded-For", client};
+    String padded = "a&".repeat(10_000) + "user=ann";
+
+    assertThat(app.send("POST", path + "?user=other", "user=ann", headers).body())
+        .isEqualTo("user=ann");
+    assertThat(app.send("POST", path, padded, headers).body()).isEqualTo(padded);
   }
 }

@@ -3,6 +3,7 @@ package dev.ratelimit.it.web;
 import static dev.ratelimit.it.web.Site.rule;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ratelimit.RateLimited;
 import dev.ratelimit.it.RunningApp;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -43,6 +44,7 @@ class OwnLoginsTest {
   private final RunningApp app =
       apps.afresh(
           rule("login", "paths=/own/* methods=POST count=failed-logins limit=3")
+              + rule("by-annotation", "count=failed-logins limit=3")
               + rule("errors", "paths=/logout count=failures limit=1"));
 
   @RestController
@@ -96,6 +98,27 @@ class OwnLoginsTest {
           .onErrorReturn("wrong");
     }
 
+    /** The first check is of something that no header shows, such as a client's secret. */
+    @PostMapping("/own/both")
+    Mono<String> twice(ServerWebExchange exchange) {
+      return context
+          .getBean(ReactiveAuthenticationManager.class)
+          .authenticate(new UsernamePasswordAuthenticationToken("mallory", "secret"))
+          .then(byManager(exchange));
+    }
+
+    @RateLimited("by-annotation")
+    @PostMapping("/annotated/manager")
+    Mono<String> annotatedByManager(ServerWebExchange exchange) {
+      return byManager(exchange);
+    }
+
+    @RateLimited("by-annotation")
+    @PostMapping("/annotated/session")
+    Mono<Void> annotatedBySession(ServerWebExchange exchange, @RequestParam String password) {
+      return bySession(exchange, password);
+    }
+
     @PostMapping("/own/session")
     Mono<Void> bySession(ServerWebExchange exchange, @RequestParam String password) {
       var ann =
@@ -115,7 +138,15 @@ class OwnLoginsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"/own/manager", "/own/session", "/own/filter"})
+  @ValueSource(
+      strings = {
+        "/own/manager",
+        "/own/session",
+        "/own/filter",
+        "/own/both",
+        "/annotated/manager",
+        "/annotated/session"
+      })
   void correctLoginsAreFreeAndGuessesCount(String path) {
     assertThat(served(path, "secret")).isEqualTo(6);
     assertThat(served(path, "guess")).isEqualTo(3);
