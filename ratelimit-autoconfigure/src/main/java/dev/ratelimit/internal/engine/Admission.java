@@ -87,6 +87,7 @@ public final class Admission {
     return verdict != null ? CompletableFuture.completedFuture(verdict) : laterVerdict();
   }
 
+  @SuppressWarnings("FutureReturnValueIgnored") // the inner future is composed
   private CompletableFuture<Verdict> laterVerdict() {
     return (reply != null
             ? reply.handle((answer, failure) -> future())

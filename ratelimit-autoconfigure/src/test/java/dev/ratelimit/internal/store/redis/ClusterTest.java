@@ -306,7 +306,7 @@ class ClusterTest {
       assertThat(lettuce.awaitStore()).isLessThan(RECOVERY);
       assertThat(askEach(lettuce, CLIENTS)).containsOnly(ALLOWED);
       assertThat(logs.lines())
-          .allMatch(line -> line.startsWith("The rate limit store"))
+          .allMatch(line -> line.matches("(The rate limit store|Overrides cannot be read).*"))
           .hasSizeLessThan(15);
       servers.primaries().get(2).kill();
     }

@@ -207,8 +207,8 @@ class OutageTest {
         app.awaitStore();
       }
       Poll.until(
-          "only the limiter and this test are connected",
-          () -> Server.info(redis, "connected_clients:") == 2);
+          "only this test is connected, and the limiter for decisions and for overrides",
+          () -> Server.info(redis, "connected_clients:") == 3);
       assertThat(ownThreads().stream().filter(thread -> !before.contains(thread)))
           .hasSizeLessThan(12);
       assertThat(logs.lines()).hasSize(2);
