@@ -35,7 +35,10 @@ class App {
     if (!workload.get("cluster", "").isEmpty()) {
       settings.put("spring.data.redis.cluster.nodes", workload.get("cluster", ""));
     }
-    settings.put("ratelimit.enabled", workload.get("who", "ours").equals("ours"));
+    settings.put("ratelimit.enabled", workload.isOurs());
+    if (workload.number("partitions", 0) > 0) {
+      settings.put("ratelimit.redis.partitions", workload.number("partitions", 0));
+    }
     settings.put("ratelimit.store", workload.get("store", "memory"));
     settings.put("ratelimit.memory.max-keys", workload.number("room", 4_000_000));
     settings.put("ratelimit.trusted-proxies", workload.has("proxy") ? "10.0.0.0/8" : "");
@@ -47,6 +50,10 @@ class App {
       rule(workload).forEach((name, value) -> settings.put(prefix + name, value));
     }
     Metering.addSettings(workload, settings);
+    Gateway.addSettings(workload, settings);
+    SpringPeers.addSettings(workload, settings);
+    WebApplicationType stack =
+        workload.has("gateway") ? WebApplicationType.REACTIVE : WebApplicationType.SERVLET;
     return new SpringApplicationBuilder(App.class)
         .sources(beans)
         .initializers(
@@ -55,7 +62,7 @@ class App {
                 context.registerBean(HikariDataSource.class, () -> SqlPeers.pool(workload));
               }
             })
-        .web(web ? WebApplicationType.SERVLET : WebApplicationType.NONE)
+        .web(web ? stack : WebApplicationType.NONE)
         .properties(settings)
         .run();
   }

@@ -22,6 +22,6 @@ interface Contestant extends AutoCloseable {
   default void close() {}
 
   static Contestant of(Workload workload) throws Exception {
-    return workload.get("who", "ours").equals("ours") ? new Ours(workload) : Peers.of(workload);
+    return workload.isOurs() ? new Ours(workload) : Peers.of(workload);
   }
 }

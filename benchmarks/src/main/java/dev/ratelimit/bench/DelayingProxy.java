@@ -73,8 +73,8 @@ final class DelayingProxy implements AutoCloseable {
   }
 
   @Override
-  public void close() throws IOException {
-    server.close();
+  public void close() {
+    untilClosed(server::close).run();
     readers.shutdownNow();
     delayed.shutdownNow();
   }

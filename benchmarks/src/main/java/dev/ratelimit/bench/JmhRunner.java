@@ -1,12 +1,8 @@
 package dev.ratelimit.bench;
 
-import dev.ratelimit.testsupport.DatabaseProcess;
-import dev.ratelimit.testsupport.RedisProcess;
 import java.io.IOException;
 import java.net.SocketException;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,50 +15,26 @@ import org.openjdk.jmh.runner.RunnerException;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
-import org.springframework.util.LinkedMultiValueMap;
-import org.springframework.util.MultiValueMap;
-import org.springframework.util.StringUtils;
 
 /** Measures workloads in {@link Turns}. Each has its own JVM and, unless it names one, store. */
 final class JmhRunner {
 
-  /** The options of every measured JVM; {@code -Dbench.jvm} adds more, such as a profiler. */
-  static final List<String> JVM =
-      List.of(
-          StringUtils.tokenizeToStringArray(
-              "-Xms2g -Xmx2g -XX:+AlwaysPreTouch " + System.getProperty("bench.jvm", ""), " "));
-
   private static final int TURNS_PER_SECOND = 2;
-
-  /** One turn. Times are in microseconds, and all but the rate per decision. */
-  record Figures(
-      double perSecond,
-      double p50,
-      double p99,
-      double bytes,
-      double redisMicros,
-      double scriptCalls) {}
 
   private JmhRunner() {}
 
-  /** The median warm turn of each change to the base, over {@code jvms} fresh starts. */
-  static Map<String, Figures> measure(Workload base, List<String> changes) throws Exception {
+  /** Each change to the base, over {@code jvms} fresh starts. */
+  static Map<String, Starts> measure(Workload base, List<String> changes) throws Exception {
     // The lock keeps JMH runs from disturbing each other, which the turns do here.
     System.setProperty("jmh.ignoreLock", "true");
-    MultiValueMap<String, Figures> turns = new LinkedMultiValueMap<>();
+    Map<String, Starts> starts = new LinkedHashMap<>();
     for (int start = 0; start < base.number("jvms", 1); start++) {
       List<Future<List<Figures>>> runs = takeTurns(base, changes);
       for (int i = 0; i < changes.size(); i++) {
-        turns.addAll(changes.get(i), runs.get(i).get());
+        starts.computeIfAbsent(changes.get(i), change -> new Starts()).add(runs.get(i).get());
       }
     }
-    Map<String, Figures> medians = new LinkedHashMap<>();
-    turns.forEach(
-        (change, all) -> {
-          all.sort(Comparator.comparingDouble(Figures::perSecond));
-          medians.put(change, all.get(all.size() / 2));
-        });
-    return medians;
+    return starts;
   }
 
   private static List<Future<List<Figures>>> takeTurns(Workload base, List<String> changes)
@@ -90,29 +62,16 @@ final class JmhRunner {
   private static List<Figures> run(Workload given, int warmUp, int measured, Turns turns)
       throws RunnerException, IOException {
     try (turns;
-        RedisProcess redis = RedisProcess.start();
-        DatabaseProcess database = given.onSql() ? DatabaseProcess.start(given.database()) : null;
-        DelayingProxy far =
-            given.number("delay", 0) > 0
-                ? new DelayingProxy(
-                    database != null ? database.port() : redis.port(),
-                    Duration.ofMillis(given.number("delay", 0)))
-                : null) {
-      int redisPort = far != null && database == null ? far.port() : redis.port();
-      var workload = new Workload("turns=" + turns.port() + " port=" + redisPort);
-      if (database != null) {
-        workload =
-            workload.with(
-                "url=" + (far == null ? database.url() : database.urlThrough(far.port())));
-      }
+        var servers = new Servers(given)) {
+      Workload workload = servers.workload.with("turns=" + turns.port());
       TimeValue turn = TimeValue.milliseconds(1000 / TURNS_PER_SECOND);
       var options =
           new OptionsBuilder()
               .include(Decisions.class.getName())
-              .param("words", workload.with(given.words()).words())
+              .param("words", workload.words())
               .threads(given.number("threads", 1))
               .forks(1)
-              .jvmArgs(JVM.toArray(String[]::new))
+              .jvmArgs(Jvm.optionsFor(workload).toArray(String[]::new))
               .warmupIterations(warmUp)
               .warmupTime(turn)
               .measurementIterations(measured)
@@ -136,8 +95,7 @@ final class JmhRunner {
         score(turn, "p50"),
         score(turn, "p99"),
         score(turn, "gc.alloc.rate.norm"),
-        score(turn, "redisMicros"),
-        score(turn, "scriptCalls"));
+        score(turn, "redisMicros"));
   }
 
   private static double score(IterationResult result, String name) {

@@ -18,17 +18,21 @@ public final class Main {
     System.out.printf(
         "%d cores, Java %s%n", Runtime.getRuntime().availableProcessors(), Runtime.version());
     if (args.length > 1 && args[0].contains("=")) {
-      JmhRunner.measure(new Workload(args[0]), List.of(args).subList(1, args.length))
-          .forEach((change, figures) -> System.out.println(change + ": " + figures));
+      var base = new Workload(args[0]);
+      List<String> changes = List.of(args).subList(1, args.length);
+      if (base.list("callers").findAny().isPresent()) {
+        Sweep.print(args[0], base, changes);
+      } else {
+        Comparisons.print(args[0], JmhRunner.measure(base, changes));
+      }
       return;
     }
+    new Sweep(wanted).run();
+    new Comparisons(wanted).run();
+    new OverHttp(wanted).run();
+    new Survey(wanted).run();
     try (RedisProcess redis = RedisProcess.start()) {
-      new Targets(wanted).run();
-      new SqlTargets(wanted).run();
       new Footprint(redis, wanted).run();
-      new OverHttp(redis, wanted).run();
-      new Survey(redis, wanted).run();
-      new MeteredSurvey(wanted).run();
     }
   }
 }

@@ -62,6 +62,7 @@ final class Ours implements Contestant {
       case "async" -> pipelined();
       case "expression" ->
           workload.has("settle") ? key -> service.settling(key) > 0 : service::byExpression;
+      case "constant" -> key -> service.byRequest();
       case "annotation" -> new ReusedExchange(workload).around(service::byRequest);
       case "filter" ->
           new ReusedExchange(workload)

@@ -2,7 +2,6 @@ package dev.ratelimit.bench;
 
 import dev.ratelimit.testsupport.Poll;
 import dev.ratelimit.testsupport.Ports;
-import dev.ratelimit.testsupport.RedisProcess;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.charset.StandardCharsets;
@@ -13,16 +12,14 @@ import java.util.List;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.springframework.util.Assert;
 
 /** Requests a second from wrk. The servers take turns, so that drift affects all alike. */
-record OverHttp(RedisProcess redis, Predicate<String> wanted) {
+record OverHttp(Predicate<String> wanted) {
 
-  /** The compiler shares the cores with 64 busy threads, and needs most of a minute. */
-  private static final int WARM_UP_SECONDS = 60;
-
-  private static final int ROUND_SECONDS = 2;
-  private static final int ROUNDS = 21;
+  private static final int ROUND_SECONDS = 1;
+  private static final int ROUNDS = 9;
 
   private static final String REQUESTS =
       """
@@ -37,70 +34,84 @@ record OverHttp(RedisProcess redis, Predicate<String> wanted) {
       """
           .formatted(Server.KEY_HEADER);
 
-  private record Entrant(String name, int port, Process process, List<Double> rates) {
-
+  private record Entrant(int port, Process process, Servers servers, List<Figures> rounds) {
     String url(String path) {
       return "http://127.0.0.1:" + port + path;
-    }
-
-    double rate() {
-      return rates.stream().sorted().toList().get(rates.size() / 2);
-    }
-
-    double micros() {
-      return 1e6 / rate();
     }
   }
 
   void run() throws Exception {
-    if (!wanted.test("HTTP")) {
+    // On a servlet container the compiler shares the cores with 64 busy threads, and needs longer.
+    compare(
+        "HTTP through the reactive gateway",
+        Gateway.class,
+        "gateway store=redis algorithm=token-bucket warmup=20 jvms=3",
+        "who=nobody",
+        "who=request-rate-limiter",
+        "who=ours");
+    compare(
+        "HTTP on Tomcat",
+        Server.class,
+        "warmup=40",
+        "who=headers",
+        "who=ours store=memory",
+        "who=script store=redis",
+        "who=ours store=redis");
+  }
+
+  /** The first contestant limits nothing. */
+  private void compare(String title, Class<?> application, String words, String... contestants)
+      throws IOException {
+    if (!wanted.test(title)) {
       return;
     }
-    redis.command("FLUSHALL");
+    var base = new Workload(words + " -Xms1g -Xmx1g key=header:" + Server.KEY_HEADER);
+    List<Starts> results = Stream.of(contestants).map(each -> new Starts()).toList();
+    for (int start = 0; start < base.number("jvms", 1); start++) {
+      List<Entrant> entrants = new ArrayList<>();
+      try {
+        for (String contestant : contestants) {
+          entrants.add(start(application, base.with(contestant)));
+        }
+        takeTurns(entrants, base.number("warmup", 0));
+      } finally {
+        for (Entrant entrant : entrants) {
+          entrant.process().destroyForcibly();
+          entrant.servers().close();
+        }
+      }
+      for (int i = 0; i < contestants.length; i++) {
+        results.get(i).add(entrants.get(i).rounds());
+      }
+    }
+    print(title, contestants, results);
+  }
+
+  private static Entrant start(Class<?> application, Workload workload) throws IOException {
+    int port = Ports.free();
+    var servers = new Servers(workload);
+    Process process =
+        Jvm.running(application, servers.workload.with("http=" + port)).inheritIO().start();
+    return new Entrant(port, process, servers, new ArrayList<>());
+  }
+
+  private static void takeTurns(List<Entrant> entrants, int warmUpSeconds) throws IOException {
     Path script = Files.writeString(Files.createTempFile("requests", ".lua"), REQUESTS);
-    List<Entrant> entrants = new ArrayList<>();
     try {
-      entrants.add(start("headers alone", "who=headers"));
-      entrants.add(start("ours, memory", "store=memory"));
-      entrants.add(start("script, Redis", "who=script store=redis"));
-      entrants.add(start("bucket4j, Redis", "who=bucket4j store=redis"));
-      entrants.add(start("ours, Redis", "store=redis"));
       for (Entrant entrant : entrants) {
-        Poll.until(entrant.name() + " listens", () -> !voidDecisions(entrant).isEmpty());
+        Poll.until("A server listens", () -> !voidDecisions(entrant).isEmpty());
       }
       for (Entrant entrant : entrants) {
-        wrk(entrant, script, WARM_UP_SECONDS);
+        wrk(entrant, script, warmUpSeconds);
       }
       for (int round = 0; round < ROUNDS; round++) {
         for (Entrant entrant : entrants) {
-          entrant.rates().add(wrk(entrant, script, ROUND_SECONDS));
+          entrant.rounds().add(Figures.ofRate(wrk(entrant, script, ROUND_SECONDS)));
         }
       }
-      print(entrants);
     } finally {
-      entrants.forEach(entrant -> entrant.process().destroyForcibly());
       Files.delete(script);
     }
-  }
-
-  private Entrant start(String name, String words) throws IOException {
-    int port = Ports.free();
-    List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(JmhRunner.JVM);
-    command.addAll(List.of("-Xms1g", "-Xmx1g", "-cp", System.getProperty("java.class.path")));
-    command.add(Server.class.getName());
-    command.add(
-        "key=header:"
-            + Server.KEY_HEADER
-            + " port="
-            + redis.port()
-            + " http="
-            + port
-            + " "
-            + words);
-    return new Entrant(
-        name, port, new ProcessBuilder(command).inheritIO().start(), new ArrayList<>());
   }
 
   private static double wrk(Entrant entrant, Path script, int seconds) throws IOException {
@@ -131,21 +142,16 @@ record OverHttp(RedisProcess redis, Predicate<String> wanted) {
     }
   }
 
-  private static void print(List<Entrant> entrants) {
-    Entrant bare = entrants.get(0);
-    Table.heading(
-        "HTTP, 64 connections, 10,000 keys", "Filter", "Requests/s", "× headers alone", "Added µs");
-    for (Entrant each : entrants) {
+  private static void print(String title, String[] contestants, List<Starts> results) {
+    Starts bare = results.get(0);
+    Table.heading(title, "Limiter", "Requests/s", "× without a limit", "Added µs");
+    for (int i = 0; i < contestants.length; i++) {
+      Starts each = results.get(i);
       Table.row(
-          each.name(),
-          Table.rate(each.rate()),
-          Table.number(each.rate() / bare.rate()),
-          Table.number(each.micros() - bare.micros()));
+          contestants[i].replace("who=", ""),
+          each.rate(),
+          each.times(bare),
+          Table.number(1e6 / each.median().perSecond() - 1e6 / bare.median().perSecond()));
     }
-    double bestPeer = Math.min(entrants.get(2).micros(), entrants.get(3).micros()) - bare.micros();
-    System.out.printf(
-        "%nTargets: in memory 0.95 × headers alone; on Redis half the time that the best peer adds."
-            + " Ours adds %s of it.%n",
-        Table.number((entrants.get(4).micros() - bare.micros()) / bestPeer));
   }
 }

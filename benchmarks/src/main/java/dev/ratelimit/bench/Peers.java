@@ -54,6 +54,8 @@ final class Peers {
               Optimizations.delaying(
                   new DelayParameters(workload.number("lease", 0), Duration.ofSeconds(1))));
       case "resilience4j" -> resilience4j(workload);
+      case "resilience4j-aspect" -> SpringPeers.resilience4jAspect(workload);
+      case "bucket4j-starter" -> SpringPeers.bucket4jFilter(workload);
       case "redisson" -> redisson(workload);
       case "script" -> script(workload);
       case "upsert" -> SqlPeers.upsert(workload);

@@ -4,6 +4,7 @@ import dev.ratelimit.testsupport.SqlDatabase;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.springframework.util.StringUtils;
 
 /**
@@ -31,8 +32,16 @@ record Workload(String words) {
     return Integer.parseInt(get(name, Integer.toString(otherwise)));
   }
 
+  Stream<String> list(String name) {
+    return Stream.of(StringUtils.commaDelimitedListToStringArray(get(name, "")));
+  }
+
   boolean has(String flag) {
     return List.of(StringUtils.tokenizeToStringArray(words, " ")).contains(flag);
+  }
+
+  boolean isOurs() {
+    return get("who", "ours").equals("ours");
   }
 
   boolean onRedis() {
