@@ -24,7 +24,10 @@ final class Ours implements Contestant {
     boolean byRequest() {
       return true;
     }
+  }
 
+  /** Apart, since a key on a global rule stops start-up. */
+  static class KeyedService {
     @RateLimited(value = App.RULE, key = "#tenant")
     boolean byExpression(String tenant) {
       return !tenant.isEmpty();
@@ -44,7 +47,8 @@ final class Ours implements Contestant {
   Ours(Workload workload) throws Exception {
     this.workload = workload;
     via = workload.get("via", "api");
-    context = App.start(workload, via.equals("filter") || via.equals("annotation"), Service.class);
+    Class<?> bean = via.equals("expression") ? KeyedService.class : Service.class;
+    context = App.start(workload, via.equals("filter") || via.equals("annotation"), bean);
     limiter = context.getBean(RateLimiter.class);
     Metering.addOverrides(workload, limiter);
   }
@@ -56,14 +60,18 @@ final class Ours implements Contestant {
 
   @Override
   public Contestant forOneThread() {
-    Service service = context.getBean(Service.class);
     return switch (via) {
       case "api" -> Metering.reserves(workload) ? this::reserves : this;
       case "async" -> pipelined();
-      case "expression" ->
-          workload.has("settle") ? key -> service.settling(key) > 0 : service::byExpression;
-      case "constant" -> key -> service.byRequest();
-      case "annotation" -> new ReusedExchange(workload).around(service::byRequest);
+      case "expression" -> {
+        KeyedService service = context.getBean(KeyedService.class);
+        yield workload.has("settle") ? key -> service.settling(key) > 0 : service::byExpression;
+      }
+      case "constant" -> {
+        Service service = context.getBean(Service.class);
+        yield key -> service.byRequest();
+      }
+      case "annotation" -> new ReusedExchange(workload).around(context.getBean(Service.class)::byRequest);
       case "filter" ->
           new ReusedExchange(workload)
               .through(

@@ -33,7 +33,7 @@ final class SpringPeers {
   private static final String CACHE = "buckets";
 
   /**
-   * The twin of {@link Ours.Service}. Resilience4j has no keys, but makes a limiter for each name.
+   * The twin of our services. Resilience4j has no keys, but makes a limiter for each name.
    */
   static class Service {
     @RateLimiter(name = App.RULE)
