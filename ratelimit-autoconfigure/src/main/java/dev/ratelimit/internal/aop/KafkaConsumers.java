@@ -1,5 +1,6 @@
 package dev.ratelimit.internal.aop;
 
+import dev.ratelimit.internal.PrivateMembers;
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.internal.ThrottledLog;
 import java.time.Duration;
@@ -64,9 +65,7 @@ public final class KafkaConsumers
     }
     try {
       // A container shows its consumer only to a listener that asks for it.
-      Object consumer =
-          new DirectFieldAccessor(container).getPropertyValue("listenerConsumer.consumer");
-      pollForNothing((Consumer<?, ?>) Objects.requireNonNull(consumer));
+      pollForNothing(PrivateMembers.read(container, "listenerConsumer.consumer"));
     } catch (KafkaException | BeansException e) {
       log.warn("A listener that waits for permits could not poll: " + e);
     }

@@ -1,5 +1,6 @@
 package dev.ratelimit.internal.aop;
 
+import dev.ratelimit.internal.PrivateMembers;
 import dev.ratelimit.internal.engine.InboundRequest;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,13 +57,9 @@ public final class WebFluxHandlers implements HandlerAdapter, Ordered {
   }
 
   /** WebFlux has no public way to put a resolver ahead of its own. */
-  @SuppressWarnings("unchecked")
   private static List<HandlerMethodArgumentResolver> resolversIn(
       RequestMappingHandlerAdapter adapter) {
-    return (List<HandlerMethodArgumentResolver>)
-        Objects.requireNonNull(
-            new DirectFieldAccessor(adapter)
-                .getPropertyValue("methodResolver.requestMappingResolvers"));
+    return PrivateMembers.read(adapter, "methodResolver.requestMappingResolvers");
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.ratelimit.internal.reactive;
 
+import dev.ratelimit.internal.PrivateMembers;
 import dev.ratelimit.RateLimitException;
 import dev.ratelimit.internal.http.RefusalHandlerMethods;
 import dev.ratelimit.internal.http.Refusals;
@@ -64,15 +65,15 @@ public final class ExceptionHandlers
   }
 
   private void hideRefusalsFrom(RequestMappingHandlerAdapter adapter) {
-    Object tables = PrivateFields.read(adapter, "methodResolver");
-    arguments = PrivateFields.read(tables, "exceptionHandlerResolvers");
+    Object tables = PrivateMembers.read(adapter, "methodResolver");
+    arguments = PrivateMembers.read(tables, "exceptionHandlerResolvers");
     Map<ControllerAdviceBean, ExceptionHandlerMethodResolver> advice =
-        PrivateFields.read(tables, "exceptionHandlerAdviceCache");
+        PrivateMembers.read(tables, "exceptionHandlerAdviceCache");
     deliberate = new RefusalHandlerMethods(new LinkedHashMap<>(advice));
     advice.replaceAll(
         (bean, plain) -> new BlindToRefusals(Objects.requireNonNull(bean.getBeanType())));
     Map<Class<?>, ExceptionHandlerMethodResolver> controllers =
-        PrivateFields.read(tables, "exceptionHandlerCache");
+        PrivateMembers.read(tables, "exceptionHandlerCache");
     context.getBeanProvider(RequestMappingInfoHandlerMapping.class).stream()
         .flatMap(mapping -> mapping.getHandlerMethods().values().stream())
         .forEach(

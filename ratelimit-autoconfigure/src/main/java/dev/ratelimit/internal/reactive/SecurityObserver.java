@@ -1,5 +1,6 @@
 package dev.ratelimit.internal.reactive;
 
+import dev.ratelimit.internal.PrivateMembers;
 import dev.ratelimit.internal.http.Authenticated;
 import dev.ratelimit.internal.http.SecurityEvents;
 import java.util.List;
@@ -43,7 +44,7 @@ public final class SecurityObserver implements WebFilter, Ordered, SmartInitiali
   public void afterSingletonsInstantiated() {
     Flux.fromIterable(beans.getBeanProvider(WebFilterChainProxy.class))
         .concatMapIterable(
-            proxy -> PrivateFields.<List<SecurityWebFilterChain>>read(proxy, "filters"))
+            proxy -> PrivateMembers.<List<SecurityWebFilterChain>>read(proxy, "filters"))
         .concatMap(SecurityWebFilterChain::getWebFilters)
         .concatWith(Flux.fromIterable(beans.getBeanProvider(AuthenticationWebFilter.class)))
         .distinct()
@@ -60,10 +61,10 @@ public final class SecurityObserver implements WebFilter, Ordered, SmartInitiali
 
   private static void observe(AuthenticationWebFilter filter) {
     ServerAuthenticationSuccessHandler success =
-        PrivateFields.read(filter, "authenticationSuccessHandler");
+        PrivateMembers.read(filter, "authenticationSuccessHandler");
     ServerAuthenticationFailureHandler failure =
-        PrivateFields.read(filter, "authenticationFailureHandler");
-    Object converter = PrivateFields.read(filter, "authenticationConverter");
+        PrivateMembers.read(filter, "authenticationFailureHandler");
+    Object converter = PrivateMembers.read(filter, "authenticationConverter");
     boolean formLogin = converter instanceof ServerFormLoginAuthenticationConverter;
     filter.setAuthenticationSuccessHandler(
         (step, user) -> succeeded(step, user, formLogin, success));
@@ -107,7 +108,7 @@ public final class SecurityObserver implements WebFilter, Ordered, SmartInitiali
 
   /** Security answers a logout itself, and yet it is no failed login. */
   private static void observe(LogoutWebFilter filter) {
-    ServerLogoutSuccessHandler success = PrivateFields.read(filter, "logoutSuccessHandler");
+    ServerLogoutSuccessHandler success = PrivateMembers.read(filter, "logoutSuccessHandler");
     filter.setLogoutSuccessHandler(
         (step, user) -> {
           tell(step, limited -> limited.authenticated(Authenticated.BY_EARLIER_LOGIN));

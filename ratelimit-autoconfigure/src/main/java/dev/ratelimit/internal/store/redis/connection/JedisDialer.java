@@ -1,5 +1,6 @@
 package dev.ratelimit.internal.store.redis.connection;
 
+import dev.ratelimit.internal.PrivateMembers;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -32,14 +33,14 @@ final class JedisDialer implements Dialer {
   JedisDialer(RedisConnectionFactory running, Duration timeout) {
     factory = (JedisConnectionFactory) running;
     Assert.state(factory.isRunning(), "The JedisConnectionFactory is not running");
-    applications = Privates.required(factory, "clientConfig");
+    applications = PrivateMembers.read(factory, "clientConfig");
     forServers = withTimeout(applications, timeout);
     layout = layoutOf(factory);
     RedisSentinelConfiguration sentinels = factory.getSentinelConfiguration();
     forSeeds =
         sentinels == null
             ? forServers
-            : withTimeout(Privates.call(factory, "createSentinelClientConfig", sentinels), timeout);
+            : withTimeout(PrivateMembers.call(factory, "createSentinelClientConfig", sentinels), timeout);
   }
 
   private static JedisClientConfig withTimeout(JedisClientConfig settings, Duration timeout) {
@@ -96,7 +97,7 @@ final class JedisDialer implements Dialer {
   @Override
   public boolean isFor(RedisConnectionFactory other) {
     return other == factory
-        && Privates.field(factory, "clientConfig") == applications
+        && PrivateMembers.readOrNull(factory, "clientConfig") == applications
         && layoutOf(factory).equals(layout);
   }
 

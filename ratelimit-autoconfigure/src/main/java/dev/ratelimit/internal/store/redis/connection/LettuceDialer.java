@@ -1,5 +1,6 @@
 package dev.ratelimit.internal.store.redis.connection;
 
+import dev.ratelimit.internal.PrivateMembers;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
@@ -87,7 +88,7 @@ final class LettuceDialer implements Dialer {
     if (applications instanceof RedisClusterClient) {
       return Layout.Kind.CLUSTER;
     }
-    if (Privates.field(factory, "configuration") instanceof RedisStaticMasterReplicaConfiguration) {
+    if (PrivateMembers.readOrNull(factory, "configuration") instanceof RedisStaticMasterReplicaConfiguration) {
       return Layout.Kind.LISTED_REPLICAS;
     }
     if (factory.isRedisSentinelAware()) {
@@ -102,19 +103,19 @@ final class LettuceDialer implements Dialer {
     List<RedisURI> uris = new ArrayList<>();
     switch (kind) {
       case CLUSTER ->
-          Privates.<Iterable<RedisURI>>required(applications, "initialUris").forEach(uris::add);
+          PrivateMembers.<Iterable<RedisURI>>read(applications, "initialUris").forEach(uris::add);
       case LISTED_REPLICAS ->
-          Privates.<RedisStaticMasterReplicaConfiguration>required(factory, "configuration")
+          PrivateMembers.<RedisStaticMasterReplicaConfiguration>read(factory, "configuration")
               .getNodes()
               .forEach(node -> uris.add(uriOf(node.getHostName(), node.getPort())));
-      default -> uris.add(Privates.required(applications, "redisURI"));
+      default -> uris.add(PrivateMembers.read(applications, "redisURI"));
     }
     return uris;
   }
 
   /** For a fixed list the client holds no URI, so the factory is asked to make them. */
   private RedisURI uriOf(String host, int port) {
-    return Privates.call(factory, "createRedisURIAndApplySettings", host, port);
+    return PrivateMembers.call(factory, "createRedisURIAndApplySettings", host, port);
   }
 
   @Override
