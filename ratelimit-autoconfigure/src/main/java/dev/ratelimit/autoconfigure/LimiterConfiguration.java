@@ -123,7 +123,7 @@ final class LimiterConfiguration {
             stack.getIfAvailable(() -> WebStack.SERVLET),
             beans),
         stores,
-        meters.getIfAvailable(() -> Meters.NONE)::tallyOf);
+        meters.getIfAvailable(() -> Meters.NONE)::counterOf);
   }
 
   @Bean

@@ -131,7 +131,7 @@ final class RuleReport {
     }
     if (!secured
         && (!rule.reads(SingleSource.Kind.USER_ID).isEmpty()
-            || "role".equals(rule.limits().tierBy()))) {
+            || "role".equals(rule.quotas().tierBy()))) {
       warn(
           rule,
           "reads the user, but Spring Security is not set up. A request without a principal is"

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.algorithm.CalendarWindow.Period;
-import dev.ratelimit.store.BothStores;
+import dev.ratelimit.store.AllStores;
 import dev.ratelimit.store.Client;
 import java.time.Duration;
 import java.time.Instant;
@@ -16,7 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
-class CalendarWindowTest extends BothStores {
+class CalendarWindowTest extends AllStores {
 
   private static final long MOST = Quota.MAX_CALENDAR_PERMITS;
 

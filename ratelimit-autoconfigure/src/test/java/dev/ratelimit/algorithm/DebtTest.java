@@ -8,14 +8,14 @@ import static dev.ratelimit.algorithm.BuiltInAlgorithm.TOKEN_BUCKET;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Decision;
-import dev.ratelimit.store.BothStores;
+import dev.ratelimit.store.AllStores;
 import dev.ratelimit.store.Client;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** An overrun is paid for at the rule's rate, here 1,000 a minute. */
-class DebtTest extends BothStores {
+class DebtTest extends AllStores {
 
   private static final Quota QUOTA = Quota.of(1000, MINUTE);
   private static final List<Algorithm> RATES =

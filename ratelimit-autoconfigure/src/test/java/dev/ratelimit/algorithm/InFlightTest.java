@@ -4,7 +4,7 @@ import static dev.ratelimit.algorithm.BuiltInAlgorithm.CONCURRENCY;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Decision;
-import dev.ratelimit.store.BothStores;
+import dev.ratelimit.store.AllStores;
 import dev.ratelimit.store.Client;
 import dev.ratelimit.store.TestStores;
 import java.util.List;
@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-class InFlightTest extends BothStores {
+class InFlightTest extends AllStores {
 
   private static final Quota THREE = Quota.of(3, 30_000);
 

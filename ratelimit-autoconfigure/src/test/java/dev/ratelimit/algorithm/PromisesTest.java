@@ -9,13 +9,13 @@ import static dev.ratelimit.algorithm.BuiltInAlgorithm.TOKEN_BUCKET;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Decision;
-import dev.ratelimit.store.BothStores;
+import dev.ratelimit.store.AllStores;
 import dev.ratelimit.store.Client;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Each algorithm's own promise. A row is: time, cost, answer, its delay or wait, and remaining. */
-class PromisesTest extends BothStores {
+class PromisesTest extends AllStores {
 
   private void play(Client client, String table) {
     for (String row : table.lines().map(String::strip).toList()) {

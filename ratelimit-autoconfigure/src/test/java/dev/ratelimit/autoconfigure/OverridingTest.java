@@ -56,7 +56,7 @@ class OverridingTest {
         .run(
             context ->
                 assertThat(context.getBean(LiveRules.class).current().rules().all())
-                    .map(rule -> rule.name() + "=" + rule.limits().base().limit())
+                    .map(rule -> rule.name() + "=" + rule.quotas().base().limit())
                     .containsExactly("api=1", "login-ip=20", "flood=30"));
   }
 

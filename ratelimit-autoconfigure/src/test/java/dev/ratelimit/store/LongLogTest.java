@@ -10,7 +10,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** What Redis reads and writes of an exact log of 100,000 entries, which is a megabyte. */
-class LongLogTest extends BothStores {
+class LongLogTest extends AllStores {
 
   private static final int ENTRIES = 100_000;
 

@@ -16,7 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class OwnAlgorithmTest extends BothStores {
+class OwnAlgorithmTest extends AllStores {
 
   private static final Quota QUOTA = Quota.of(100, MINUTE);
 
@@ -25,7 +25,7 @@ class OwnAlgorithmTest extends BothStores {
   }
 
   @Test
-  void runsOnBothStores() {
+  void runsInMemoryAndOnRedis() {
     var cooldown = new Cooldown();
     try (var own = redisWith(cooldown)) {
       for (RateLimitStore store : List.of(memory, own.store())) {

@@ -17,7 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** What holds for every algorithm on every store. Each test gets a new key at 10 a minute. */
-class StoreContractTest extends BothStores {
+class StoreContractTest extends AllStores {
 
   @Retention(RetentionPolicy.RUNTIME)
   @ParameterizedTest(name = "{0}")

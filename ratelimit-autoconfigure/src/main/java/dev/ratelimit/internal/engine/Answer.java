@@ -31,7 +31,7 @@ final class Answer {
   /** The store that answered: the rule's own, or memory in its place. */
   private RateLimitStore store;
 
-  private @Nullable CompletableFuture<List<Decision>> keptCheck;
+  private @Nullable CompletableFuture<List<Decision>> finalChargesCheck;
   private boolean held;
   private long receipt;
 
@@ -102,16 +102,16 @@ final class Answer {
     long wait =
         decision == null || decision.allowed() ? millis : Math.max(millis, decision.waitMillis());
     long reset = Math.max(millis, decision == null ? 0 : decision.resetMillis());
-    long limit = (claim.charge() != null ? charge().quota() : rule.limits().base()).limit();
+    long limit = (claim.charge() != null ? charge().quota() : rule.quotas().base()).limit();
     decision = new Decision(Decision.Status.BLOCKED, limit, 0, wait, reset, now, 0);
   }
 
   /** After a refusal, asks whether the requests that have ended would alone have caused it. */
-  @Nullable CompletableFuture<?> checkKept() {
-    Keyspace kept = rule.kept();
-    if (kept != null && is(Decision.Status.REFUSED)) {
-      keptCheck =
-          StoreCalls.check(store, chargeIn(kept).asCheck())
+  @Nullable CompletableFuture<?> checkFinalCharges() {
+    Keyspace finalCharges = rule.finalCharges();
+    if (finalCharges != null && is(Decision.Status.REFUSED)) {
+      finalChargesCheck =
+          StoreCalls.check(store, chargeIn(finalCharges).asCheck())
               .thenApply(
                   answers -> {
                     if (answers.get(0).allowed()
@@ -122,24 +122,24 @@ final class Answer {
                     return answers;
                   });
     }
-    return keptCheck;
+    return finalChargesCheck;
   }
 
   private Charge chargeIn(Keyspace keyspace) {
     return new Charge(keyspace, charge().key(), charge().quota(), charge().cost(), true);
   }
 
-  private boolean keptRequestsLeaveRoom() {
-    return keptCheck != null
-        && !keptCheck.isCompletedExceptionally()
-        && keptCheck.join().get(0).allowed();
+  private boolean finalChargesLeaveRoom() {
+    return finalChargesCheck != null
+        && !finalChargesCheck.isCompletedExceptionally()
+        && finalChargesCheck.join().get(0).allowed();
   }
 
   /** Whether this is a refusal that the end of some running call will probably lift. */
   boolean awaitsRunningCalls() {
     return is(Decision.Status.REFUSED)
         && (rule.algorithm().holdsInFlight()
-            || (rule.count().expectsRefunds() && keptRequestsLeaveRoom()));
+            || (rule.count().expectsRefunds() && finalChargesLeaveRoom()));
   }
 
   /** Makes a refusal the last word: it says how long to wait, and may start the key's block. */
@@ -151,7 +151,7 @@ final class Answer {
     shortenWaitForRunningCalls();
     BlockFor blockFor = rule.blockFor();
     boolean certain =
-        keptCheck == null || !(keptCheck.isCompletedExceptionally() || keptRequestsLeaveRoom());
+        finalChargesCheck == null || !(finalChargesCheck.isCompletedExceptionally() || finalChargesLeaveRoom());
     if (blockFor != null && certain) {
       StoreCalls.acquire(store, List.of(blockFor.start(charge().key())))
           .thenAccept(

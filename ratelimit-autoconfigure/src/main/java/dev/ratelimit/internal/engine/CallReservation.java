@@ -362,8 +362,8 @@ public final class CallReservation implements Reservation {
   }
 
   private void keep(HeldCharge charge) {
-    if (charge.rule.kept() != null) {
-      charge.countAsKept().thenRun(() -> engine.lines.wake(charge.claim));
+    if (charge.rule.finalCharges() != null) {
+      charge.countAsFinal().thenRun(() -> engine.lines.wake(charge.claim));
     }
   }
 

@@ -75,7 +75,7 @@ public final class DecisionReporter implements AutoCloseable {
   void decided(Claim claim, Decision decision) {
     Rule rule = claim.rule();
     if (decision.status() == Decision.Status.ALLOWED) {
-      rule.tally().count(Outcome.ALLOWED);
+      rule.outcomes().count(Outcome.ALLOWED);
     } else {
       notPlainlyAllowed(rule, claim.key(), decision);
       if (!decision.allowed() && !decision.storeFailed()) {
@@ -93,7 +93,7 @@ public final class DecisionReporter implements AutoCloseable {
           case REFUSED, NEVER_FITS, BLOCKED ->
               rule.isShadow() ? Outcome.SHADOW_DENIED : Outcome.DENIED;
         };
-    rule.tally().count(outcome);
+    rule.outcomes().count(outcome);
     if (!decision.allowed()
         && !decision.storeFailed()
         && fits(oncePerWindow(rule, key))

@@ -39,7 +39,7 @@ public final class Engine implements AutoCloseable {
   final SparePermits spares = new SparePermits();
 
   private final Overrides overrides;
-  private final Callbacks callbacks = new Callbacks();
+  private final CallbackExecutor callbacks = new CallbackExecutor();
 
   /**
    * Creates the engine.
@@ -77,7 +77,7 @@ public final class Engine implements AutoCloseable {
     Charge charge = claim.charge();
     if (charge == null
         || rule.blockFor() != null
-        || rule.kept() != null
+        || rule.finalCharges() != null
         || rule.isShadow()
         || barredMillis(claim) > 0) {
       return null;
@@ -91,11 +91,11 @@ public final class Engine implements AutoCloseable {
 
   /** What each claim would be told by itself, a shadow rule's included. Charges nothing. */
   public CompletableFuture<Decision> peek(Claim claim) {
-    return peeked(claim).thenApply(Answer::decided);
+    return peekAnswer(claim).thenApply(Answer::decided);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // the inner future is composed
-  CompletableFuture<Answer> peeked(Claim claim) {
+  CompletableFuture<Answer> peekAnswer(Claim claim) {
     if (claim.charge() != null) {
       spares.giveBack(claim.charge());
     }
@@ -119,9 +119,9 @@ public final class Engine implements AutoCloseable {
    * @throws RateLimiterUnavailableException if the store fails
    */
   public void reset(Rule rule, Key key) {
-    Quota quota = rule.limits().base();
+    Quota quota = rule.quotas().base();
     List<Charge> charges = new ArrayList<>();
-    Stream.of(rule.keyspace(), rule.kept())
+    Stream.of(rule.keyspace(), rule.finalCharges())
         .filter(Objects::nonNull)
         .forEach(keyspace -> charges.add(new Charge(keyspace, key.stored(), quota, 0, true)));
     if (rule.blockFor() != null) {

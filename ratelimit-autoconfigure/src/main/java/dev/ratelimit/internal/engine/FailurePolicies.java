@@ -40,6 +40,6 @@ final class FailurePolicies {
   }
 
   private static Decision withoutFigures(Rule rule, Decision.Status status, long waitMillis) {
-    return new Decision(status, rule.limits().base().limit(), 0, waitMillis, 0, 0, 0);
+    return new Decision(status, rule.quotas().base().limit(), 0, waitMillis, 0, 0, 0);
   }
 }

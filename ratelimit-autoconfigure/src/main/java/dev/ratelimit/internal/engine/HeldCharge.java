@@ -55,11 +55,11 @@ final class HeldCharge {
   }
 
   /** Adds this request to the rule's count of those that have ended and stay charged. */
-  CompletableFuture<?> countAsKept() {
-    Keyspace kept = rule.kept();
-    return kept == null
+  CompletableFuture<?> countAsFinal() {
+    Keyspace finalCharges = rule.finalCharges();
+    return finalCharges == null
         ? CompletableFuture.completedFuture(null)
-        : spend(kept, withHeadroom(charge().quota()), claim.cost());
+        : spend(finalCharges, withHeadroom(charge().quota()), claim.cost());
   }
 
   /**

@@ -33,7 +33,7 @@ public record InstantAdmission(
       }
     }
     List<Decision> decisions = ask(claims);
-    if (decisions == null || !Group.allAllowed(decisions)) {
+    if (decisions == null || !StoreGroup.allAllowed(decisions)) {
       return null;
     }
     for (int i = 0; i < claims.size(); i++) {

@@ -46,7 +46,7 @@ public final class Limiter implements RateLimiter {
   }
 
   /** For the methods that return no handle to give a permit back with. */
-  private static Claim forGood(Claim claim) {
+  private static Claim requireNotInFlight(Claim claim) {
     if (claim.rule().algorithm().holdsInFlight()) {
       throw new IllegalArgumentException(
           "Rule '"
@@ -58,12 +58,12 @@ public final class Limiter implements RateLimiter {
 
   @Override
   public Decision tryAcquire(String rule, @Nullable String key) {
-    return tryAcquire(forGood(claim(rule, key)));
+    return tryAcquire(requireNotInFlight(claim(rule, key)));
   }
 
   @Override
   public Decision tryAcquire(String rule, @Nullable String key, long cost) {
-    return tryAcquire(forGood(claim(rule, key, cost)));
+    return tryAcquire(requireNotInFlight(claim(rule, key, cost)));
   }
 
   private Decision tryAcquire(Claim claim) {
@@ -78,12 +78,12 @@ public final class Limiter implements RateLimiter {
 
   @Override
   public CompletableFuture<Decision> tryAcquireAsync(String rule, @Nullable String key) {
-    return tryAcquireAsync(forGood(claim(rule, key)));
+    return tryAcquireAsync(requireNotInFlight(claim(rule, key)));
   }
 
   @Override
   public CompletableFuture<Decision> tryAcquireAsync(String rule, @Nullable String key, long cost) {
-    return tryAcquireAsync(forGood(claim(rule, key, cost)));
+    return tryAcquireAsync(requireNotInFlight(claim(rule, key, cost)));
   }
 
   private CompletableFuture<Decision> tryAcquireAsync(Claim claim) {
@@ -133,7 +133,7 @@ public final class Limiter implements RateLimiter {
   }
 
   private static List<Claim> within(Claim claim, Duration timeout) {
-    return List.of(forGood(claim).waitingUpTo(Math.max(0, TimeUnit.MILLISECONDS.convert(timeout))));
+    return List.of(requireNotInFlight(claim).waitingUpTo(Math.max(0, TimeUnit.MILLISECONDS.convert(timeout))));
   }
 
   @Override
@@ -198,13 +198,13 @@ public final class Limiter implements RateLimiter {
 
   @Override
   public Decision peek(String rule, @Nullable String key) {
-    return engine.peeked(claim(rule, key)).join().forCaller();
+    return engine.peekAnswer(claim(rule, key)).join().forCaller();
   }
 
   @Override
   public Decision peek(String rule, @Nullable String key, String tier) {
     return engine
-        .peeked(claims.ofKeyInTier(engine.rules.named(rule), key, tier))
+        .peekAnswer(claims.ofKeyInTier(engine.rules.named(rule), key, tier))
         .join()
         .forCaller();
   }

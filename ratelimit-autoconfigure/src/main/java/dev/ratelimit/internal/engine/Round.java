@@ -24,7 +24,7 @@ final class Round {
 
   private final Engine engine;
   private final boolean takes;
-  private final List<Group> groups = new ArrayList<>(0);
+  private final List<StoreGroup> groups = new ArrayList<>(0);
   private CompletableFuture<?> answered = DONE;
 
   /** Asks the stores, without waiting. Unless it {@code takes}, it charges nothing. */
@@ -71,8 +71,8 @@ final class Round {
             .add(answer);
       }
     }
-    groups.sort(Group.ORDER);
-    for (Group group : groups) {
+    groups.sort(StoreGroup.ORDER);
+    for (StoreGroup group : groups) {
       waitFor(group.ask());
       if (group.hasRefused()) {
         break;
@@ -80,13 +80,13 @@ final class Round {
     }
   }
 
-  private Group groupFor(RateLimitStore store, Object partition) {
-    for (Group group : groups) {
+  private StoreGroup groupFor(RateLimitStore store, Object partition) {
+    for (StoreGroup group : groups) {
       if (group.store.equals(store) && group.partition.equals(partition)) {
         return group;
       }
     }
-    var group = new Group(store, partition, takes);
+    var group = new StoreGroup(store, partition, takes);
     groups.add(group);
     return group;
   }
@@ -107,11 +107,11 @@ final class Round {
    * rule that counts only some requests raises a further question, which must be answered too.
    */
   void read() {
-    Group local = null;
-    for (Group group : groups) {
+    StoreGroup local = null;
+    for (StoreGroup group : groups) {
       Throwable failure = group.read();
       if (failure != null) {
-        local = local != null ? local : new Group(engine.fallback, engine.fallback, takes);
+        local = local != null ? local : new StoreGroup(engine.fallback, engine.fallback, takes);
         FailurePolicies.apply(group.answers, failure, local.answers);
       }
     }
@@ -119,15 +119,15 @@ final class Round {
       decideInMemory(local);
     }
     for (Answer answer : answers) {
-      waitFor(answer.checkKept());
+      waitFor(answer.checkFinalCharges());
     }
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // memory answers at once
-  private void decideInMemory(Group local) {
+  private void decideInMemory(StoreGroup local) {
     local.ask();
     if (takes) {
-      local.answers.forEach(answer -> answer.rule.tally().count(Outcome.LOCAL_FALLBACK));
+      local.answers.forEach(answer -> answer.rule.outcomes().count(Outcome.LOCAL_FALLBACK));
     }
     Throwable failure = local.read();
     if (failure != null) {

@@ -1,6 +1,6 @@
 package dev.ratelimit.internal.ops;
 
-import dev.ratelimit.internal.rule.Tally;
+import dev.ratelimit.internal.rule.OutcomeCounter;
 import dev.ratelimit.internal.store.memory.MemoryStore;
 import java.util.function.BooleanSupplier;
 
@@ -9,8 +9,8 @@ public interface Meters {
 
   Meters NONE = new Meters() {};
 
-  default Tally tallyOf(String rule) {
-    return Tally.NONE;
+  default OutcomeCounter counterOf(String rule) {
+    return OutcomeCounter.NONE;
   }
 
   default void storeCallTook(long nanos) {}

@@ -2,7 +2,7 @@ package dev.ratelimit.internal.ops;
 
 import dev.ratelimit.internal.Names;
 import dev.ratelimit.internal.rule.Outcome;
-import dev.ratelimit.internal.rule.Tally;
+import dev.ratelimit.internal.rule.OutcomeCounter;
 import dev.ratelimit.internal.store.memory.MemoryStore;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.FunctionCounter;
@@ -29,7 +29,7 @@ public final class MicrometerMeters implements Meters {
 
   @Override
   @SuppressWarnings("EnumOrdinal") // on every request
-  public Tally tallyOf(String rule) {
+  public OutcomeCounter counterOf(String rule) {
     Counter[] counters =
         Arrays.stream(Outcome.values()).map(each -> counter(rule, each)).toArray(Counter[]::new);
     return outcome -> counters[outcome.ordinal()].increment();

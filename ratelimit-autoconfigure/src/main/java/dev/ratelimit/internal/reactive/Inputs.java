@@ -26,7 +26,7 @@ record Inputs(
     Stream<@Nullable Object> expressions =
         Stream.of(
             rule.key(),
-            rule.limits().tierBy(),
+            rule.quotas().tierBy(),
             rule.cost().formula(),
             rule.scope().when(),
             rule.actualCost());

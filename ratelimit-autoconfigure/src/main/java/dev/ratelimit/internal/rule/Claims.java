@@ -28,7 +28,7 @@ public final class Claims {
   /** The claim on a request. */
   public Claim ofRequest(Rule rule, Caller caller) {
     Key key = keyOf(rule, caller);
-    return claim(rule, key, rule.limits().quotaOf(key, caller), costOf(rule, caller));
+    return claim(rule, key, rule.quotas().quotaOf(key, caller), costOf(rule, caller));
   }
 
   /** The claim on a key as the API and the actuator take it. */
@@ -39,7 +39,7 @@ public final class Claims {
   /** The same in a tier that only a request could tell. */
   public Claim ofKeyInTier(Rule rule, @Nullable String written, String tier) {
     Key key = keyFor(rule, written);
-    return claim(rule, key, rule.limits().quotaInTier(key, tier), rule.cost().fixed());
+    return claim(rule, key, rule.quotas().quotaInTier(key, tier), rule.cost().fixed());
   }
 
   /** The claim on a call, in a request or not. Null if it has no key, for want of a request. */
@@ -61,7 +61,7 @@ public final class Claims {
       return null;
     }
     var key = new Key(source, stored);
-    return claim(rule, key, rule.limits().quotaOf(key, caller), cost);
+    return claim(rule, key, rule.quotas().quotaOf(key, caller), cost);
   }
 
   /** The key of a request. */
@@ -106,7 +106,7 @@ public final class Claims {
         && sources.addresses().isExempt(written)) {
       return new Claim(rule, key, null, 0, null, 0);
     }
-    return claim(rule, key, rule.limits().quotaOf(key, caller), cost);
+    return claim(rule, key, rule.quotas().quotaOf(key, caller), cost);
   }
 
   private static long costOf(Rule rule, @Nullable Caller caller) {
@@ -118,7 +118,7 @@ public final class Claims {
 
   private Claim claim(Rule rule, Key key, @Nullable Quota configured, long cost) {
     Overrides.KeyLimit override = overrides.of(rule, key);
-    Quota quota = override == null ? configured : rule.limits().quotaOf(Limit.of(override.limit()));
+    Quota quota = override == null ? configured : rule.quotas().quotaOf(Limit.of(override.limit()));
     var claim =
         new Claim(
             rule,

@@ -14,25 +14,25 @@ import org.jspecify.annotations.Nullable;
  * @param text the properties as they were written
  * @param maxWaitMillis how long a caller waits for permits; a pace's own bound is in its quota
  * @param actualCost what the request really cost, asked when the response is complete
- * @param kept where only some requests count, a second count of those that have ended and do
+ * @param finalCharges a second count, of the requests that have ended and stay charged. It tells a refusal that will last from one that running requests cause, which may yet be given back. Null where nothing depends on that
  */
 public record Rule(
     RuleText text,
     String algorithmName,
     Keyspace keyspace,
     KeySource key,
-    QuotaResolver limits,
+    QuotaResolver quotas,
     Cost cost,
     @Nullable Formula actualCost,
     long maxWaitMillis,
     Scope scope,
     Count count,
-    @Nullable Keyspace kept,
+    @Nullable Keyspace finalCharges,
     Mode mode,
     @Nullable BlockFor blockFor,
     FailurePolicy failurePolicy,
     Placement placement,
-    Tally tally) {
+    OutcomeCounter outcomes) {
 
   /**
    * Where a rule keeps its usage.
@@ -58,7 +58,7 @@ public record Rule(
   }
 
   public long windowMillis() {
-    return limits.base().windowMillis();
+    return quotas.base().windowMillis();
   }
 
   public boolean isShadow() {
@@ -92,7 +92,7 @@ public record Rule(
     if (key.needsUser()) {
       return "key";
     }
-    if (limits.needsUser()) {
+    if (quotas.needsUser()) {
       return "tier-by";
     }
     if (cost.formula() != null && cost.formula().needsUser()) {
@@ -103,7 +103,7 @@ public record Rule(
 
   /** The names of the values of one kind that the key and the tier are read from. */
   public List<String> reads(SingleSource.Kind kind) {
-    return Stream.concat(key.parts().stream(), Stream.ofNullable(limits.tierSource()))
+    return Stream.concat(key.parts().stream(), Stream.ofNullable(quotas.tierSource()))
         .filter(source -> source.is(kind))
         .map(SingleSource::name)
         .toList();

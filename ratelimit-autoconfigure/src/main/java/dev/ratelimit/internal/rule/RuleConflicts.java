@@ -50,12 +50,12 @@ final class RuleConflicts {
 
   private static void rejectWhatOnlyCallersHave(Rule rule) {
     String sources = "a call to another host has only header:, param:, path: and expressions";
-    SingleSource tierBy = rule.limits().tierSource();
+    SingleSource tierBy = rule.quotas().tierSource();
     rule.text()
         .require(rule.key().parts().stream().allMatch(RuleConflicts::isInCalls), "key", sources);
     rule.text()
         .require(
-            tierBy == null ? rule.limits().tierBy() == null : isInCalls(tierBy),
+            tierBy == null ? rule.quotas().tierBy() == null : isInCalls(tierBy),
             "tier-by",
             sources);
     rule.text()

@@ -28,21 +28,21 @@ public final class RuleFactory {
   private final Algorithms algorithms;
   private final KeySources keySources;
   private final Placements placements;
-  private final Function<String, Tally> tallies;
-  private final QuotaResolverFactory limits;
+  private final Function<String, OutcomeCounter> counters;
+  private final QuotaResolverFactory quotas;
 
   public RuleFactory(
       Defaults defaults,
       Algorithms algorithms,
       KeySources keySources,
       Placements placements,
-      Function<String, Tally> tallies) {
+      Function<String, OutcomeCounter> counters) {
     this.defaults = defaults;
     this.algorithms = algorithms;
     this.keySources = keySources;
     this.placements = placements;
-    this.tallies = tallies;
-    limits = new QuotaResolverFactory(keySources);
+    this.counters = counters;
+    quotas = new QuotaResolverFactory(keySources);
     algorithms.get("ratelimit.algorithm", defaults.algorithm());
   }
 
@@ -66,17 +66,17 @@ public final class RuleFactory {
     }
     RuleDefinition rule = text.bind();
     if (!rule.hosts().isEmpty() && !keySources.stack().equals(WebStack.OUTBOUND)) {
-      return new RuleFactory(defaults, algorithms, keySources.outbound(), placements, tallies)
+      return new RuleFactory(defaults, algorithms, keySources.outbound(), placements, counters)
           .create(text, id, givenKey);
     }
     Algorithms.Named named =
         algorithm(text, rule, Objects.requireNonNullElse(rule.algorithm(), defaults.algorithm()));
-    Counting counting = Counting.of(text, rule, named);
-    Algorithm algorithm = counting.algorithm();
-    long window = counting.windowMillis();
+    AlgorithmChoice choice = AlgorithmChoice.of(text, rule, named);
+    Algorithm algorithm = choice.algorithm();
+    long window = choice.windowMillis();
     long maxWait = maxWait(text, rule, algorithm);
     KeySource key = givenKey != null ? keySources.given(givenKey) : key(text, rule);
-    boolean countsKept =
+    boolean countsFinalCharges =
         rule.count().expectsRefunds() || (rule.count() != Count.ALL && rule.blockFor() != null);
     boolean isOnBuiltInStore =
         placements.resolvesTo(rule.store(), StoreType.REDIS)
@@ -85,10 +85,10 @@ public final class RuleFactory {
     var created =
         new Rule(
             text,
-            counting.name(),
-            counting.keyspace(id),
+            choice.name(),
+            choice.keyspace(id),
             key,
-            limits.create(text, rule, algorithm, key, window, algorithm.paces() ? maxWait : 0),
+            quotas.create(text, rule, algorithm, key, window, algorithm.paces() ? maxWait : 0),
             cost(text, rule),
             text.formula(
                 "actual-cost",
@@ -98,7 +98,7 @@ public final class RuleFactory {
             algorithm.paces() ? 0 : maxWait,
             ScopeFactory.create(text, rule, keySources),
             rule.count(),
-            countsKept ? counting.keyspace(id + "#settled") : null,
+            countsFinalCharges ? choice.keyspace(id + "#settled") : null,
             rule.mode(),
             blockFor(text, rule, id),
             Objects.requireNonNullElse(rule.failurePolicy(), defaults.failurePolicy()),
@@ -107,7 +107,7 @@ public final class RuleFactory {
                     rule.store() == null ? Placements.SETTING : text.origin() + "store",
                     rule.store(),
                     lease.size())),
-            tallies.apply(text.name()));
+            counters.apply(text.name()));
     RuleConflicts.reject(created, rule);
     return created;
   }
@@ -170,7 +170,7 @@ public final class RuleFactory {
     }
     long millis = text.millis("block-for", rule.blockFor(), 1);
     return new BlockFor(
-        Counting.of(algorithm(text, rule, "sliding-window"), millis).keyspace(id + "#block"),
+        AlgorithmChoice.of(algorithm(text, rule, "sliding-window"), millis).keyspace(id + "#block"),
         millis);
   }
 }

@@ -21,7 +21,7 @@ public final class RuleSummary {
   private RuleSummary() {}
 
   public static Map<String, Object> of(Rule rule) {
-    Quota quota = rule.limits().base();
+    Quota quota = rule.quotas().base();
     Algorithm algorithm = rule.keyspace().algorithm();
     Scope scope = rule.scope();
     BlockFor blockFor = rule.blockFor();
@@ -50,8 +50,8 @@ public final class RuleSummary {
     all.put("count", rule.count() == Count.ALL ? null : Names.of(rule.count()));
     all.put("block-for", blockFor == null ? null : time(blockFor.millis()));
     all.put("mode", rule.isShadow() ? Names.of(rule.mode()) : null);
-    all.put("tier-by", rule.limits().tierBy());
-    all.put("tiers", rule.limits().tierBy() == null ? null : rule.limits().tiers());
+    all.put("tier-by", rule.quotas().tierBy());
+    all.put("tiers", rule.quotas().tierBy() == null ? null : rule.quotas().tiers());
     all.put("store", rule.placement().name());
     all.put("failure-policy", Names.of(rule.failurePolicy()));
     // Any other property has no default to work out and no secret to hide.

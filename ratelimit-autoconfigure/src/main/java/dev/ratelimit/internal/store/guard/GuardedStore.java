@@ -38,7 +38,7 @@ public final class GuardedStore implements RateLimitStore, RemembersRefusals, Au
   private static final int WARM_UP_GRACE_TIMEOUTS = 8;
 
   private static final int MAX_CHARGES = 500;
-  private static final long SHUTDOWN_PATIENCE_SECONDS = 1;
+  private static final long SHUTDOWN_WAIT_SECONDS = 1;
 
   /** What all shards share. */
   record Parts(
@@ -230,7 +230,7 @@ public final class GuardedStore implements RateLimitStore, RemembersRefusals, Au
       leases.close();
     }
     endOf(Request::isOwed)
-        .completeOnTimeout(false, SHUTDOWN_PATIENCE_SECONDS, TimeUnit.SECONDS)
+        .completeOnTimeout(false, SHUTDOWN_WAIT_SECONDS, TimeUnit.SECONDS)
         .join();
     closed = true;
     watchdog.shutdownNow();

@@ -26,7 +26,7 @@ final class Shard {
   static final int MAX_OWED = 16_384;
 
   private static final long PROBE_GAP_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
-  private static final long PROBE_PATIENCE_SECONDS = 5;
+  private static final long PROBE_TIMEOUT_SECONDS = 5;
 
   /** How long after recovery a failed connection may still answer. */
   private static final long LATE_ANSWER_NANOS = TimeUnit.SECONDS.toNanos(5);
@@ -137,7 +137,7 @@ final class Shard {
     CompletableFuture<?> passed =
         probe(candidate, probe, Integer.MAX_VALUE)
             .thenCompose(connected -> probe(candidate, probe, 0))
-            .orTimeout(PROBE_PATIENCE_SECONDS, TimeUnit.SECONDS);
+            .orTimeout(PROBE_TIMEOUT_SECONDS, TimeUnit.SECONDS);
     trial = new Trial(candidate, passed);
     if (closed) {
       candidate.close();

@@ -22,7 +22,7 @@ final class RedisSender implements Sender {
 
   private final Lane lane;
   private final Link link;
-  private final Exchange exchange;
+  private final BatchRunner runner;
   private final RedisStore store;
   private final Driver driver;
   private final ServerRestrictions restrictions;
@@ -47,7 +47,7 @@ final class RedisSender implements Sender {
     this.store = store;
     this.driver = driver;
     link = driver.newLink();
-    exchange = store.newExchange();
+    runner = store.newBatchRunner();
     batching = new Batching(driver, restrictions);
     this.restrictions = restrictions;
     needsPreparing = afterFailure;
@@ -130,7 +130,7 @@ final class RedisSender implements Sender {
     batching.sent(batch.size());
     CompletableFuture<Boolean> answered;
     try {
-      answered = exchange.send(link, batch, nanos -> replied(batch, nanos));
+      answered = runner.send(link, batch, nanos -> replied(batch, nanos));
     } catch (RuntimeException e) {
       answered = CompletableFuture.failedFuture(e);
     }
@@ -163,7 +163,7 @@ final class RedisSender implements Sender {
 
   @Override
   public boolean isBusy() {
-    return sendingThread.get() != null || exchange.isAnswering();
+    return sendingThread.get() != null || runner.isAnswering();
   }
 
   @Override

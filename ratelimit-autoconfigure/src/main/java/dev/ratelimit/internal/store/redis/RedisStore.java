@@ -66,16 +66,16 @@ public final class RedisStore implements SharedStore {
 
   /** Loads the client's classes outside any lane, where that would look like a silent Redis. */
   private @Nullable Throwable makeFirstContact() {
-    var patience = new Patience(FIRST_CONTACT);
+    var waiting = new StartUpWait(FIRST_CONTACT);
     Throwable failure;
     do {
       Link link = driver.newLink();
       List<Request> probe = List.of(Request.probeOutsideLanes(probeOf("")));
       failure =
-          patience.failureOf(
-              prepare(link, "").thenCompose(ready -> newExchange().send(link, probe)));
+          waiting.failureOf(
+              prepare(link, "").thenCompose(ready -> newBatchRunner().send(link, probe, nanos -> {})));
       link.close();
-    } while (failure != null && RedisErrors.says(failure, "timed out") && patience.isLeft());
+    } while (failure != null && RedisErrors.says(failure, "timed out") && waiting.hasTimeLeft());
     return failure;
   }
 
@@ -86,8 +86,8 @@ public final class RedisStore implements SharedStore {
         .thenCompose(found -> restrictions.tryOut(link, clientKey));
   }
 
-  Exchange newExchange() {
-    return new Exchange(script, names, restrictions, settings);
+  BatchRunner newBatchRunner() {
+    return new BatchRunner(script, names, restrictions, settings);
   }
 
   /** Runs other scripts on the same Redis. */
@@ -139,11 +139,11 @@ public final class RedisStore implements SharedStore {
   /** Opens every lane and runs its code, so that the first requests need not. */
   @Override
   public void warmUp(Function<Charge, CompletableFuture<?>> probe) {
-    var patience = new Patience(WARM_UP);
-    for (int round = 0; round < WARM_UP_ROUNDS && patience.isLeft(); round++) {
+    var waiting = new StartUpWait(WARM_UP);
+    for (int round = 0; round < WARM_UP_ROUNDS && waiting.hasTimeLeft(); round++) {
       var answers = new CompletableFuture<?>[WARM_UP_KEYS];
       Arrays.setAll(answers, key -> probe.apply(probeOf(Integer.toString(key))));
-      Throwable failure = patience.failureOf(CompletableFuture.allOf(answers));
+      Throwable failure = waiting.failureOf(CompletableFuture.allOf(answers));
       if (failure != null) {
         if (RedisErrors.says(failure, "Error compiling script")) {
           throw new IllegalStateException("The Lua of an Algorithm bean does not compile", failure);

@@ -269,7 +269,7 @@ class LeaseTest {
     }
     Rule rule = app.bean(LiveRules.class).current().rules().find("failures");
     Charge own = app.chargeOf("failures", "mixed", 1);
-    var kept = new Charge(rule.kept(), own.key(), own.quota(), 1, false);
+    var kept = new Charge(rule.finalCharges(), own.key(), own.quota(), 1, false);
     assertThat(rule.store().acquire(List.of(kept)).join().get(0).remaining()).isEqualTo(950);
     clock.advance(LIFE);
     Poll.until(

@@ -142,7 +142,7 @@ public final class Instance implements AutoCloseable {
     return new Charge(
         rule.keyspace(),
         bean(Claims.class).keyFor(rule, key).stored(),
-        rule.limits().base(),
+        rule.quotas().base(),
         cost,
         true);
   }

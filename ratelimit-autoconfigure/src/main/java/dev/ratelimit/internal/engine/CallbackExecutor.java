@@ -16,7 +16,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * thread for every task. Here a thread works through the queue, and while anything is queued one
  * more is always on its way.
  */
-final class Callbacks implements Executor, AutoCloseable {
+final class CallbackExecutor implements Executor, AutoCloseable {
 
   private final Queue<Runnable> queue = new ConcurrentLinkedQueue<>();
   private final AtomicBoolean helpIsComing = new AtomicBoolean();

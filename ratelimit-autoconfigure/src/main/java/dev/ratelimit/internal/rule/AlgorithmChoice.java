@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param name the algorithm, for people to read
  * @param id the same as it is stored, which another spelling does not change
  */
-record Counting(String name, String id, Algorithm algorithm, long windowMillis) {
+record AlgorithmChoice(String name, String id, Algorithm algorithm, long windowMillis) {
 
   private static final String IN_FLIGHT_WINDOW = "30s";
 
@@ -25,7 +25,7 @@ record Counting(String name, String id, Algorithm algorithm, long windowMillis) 
   private static final long MIN_IN_FLIGHT_WINDOW_MILLIS = 1000;
 
   /** Reads a rule's window, for the given algorithm unless the window is one of the calendar. */
-  static Counting of(RuleText text, RuleDefinition rule, Algorithms.Named algorithm) {
+  static AlgorithmChoice of(RuleText text, RuleDefinition rule, Algorithms.Named algorithm) {
     String window = rule.window();
     for (CalendarWindow.Period period : CalendarWindow.Period.values()) {
       if (period.name().equalsIgnoreCase(window)) {
@@ -34,7 +34,7 @@ record Counting(String name, String id, Algorithm algorithm, long windowMillis) 
             "algorithm",
             "a calendar window is a fixed window; leave the algorithm out, or write a length such as 30d");
         var calendar = new CalendarWindow(period, zone(text, rule.timeZone()));
-        return new Counting("fixed-window", calendar.name(), calendar, calendar.nominalMillis());
+        return new AlgorithmChoice("fixed-window", calendar.name(), calendar, calendar.nominalMillis());
       }
     }
     text.require(
@@ -51,8 +51,8 @@ record Counting(String name, String id, Algorithm algorithm, long windowMillis) 
     return of(algorithm, millis);
   }
 
-  static Counting of(Algorithms.Named algorithm, long windowMillis) {
-    return new Counting(
+  static AlgorithmChoice of(Algorithms.Named algorithm, long windowMillis) {
+    return new AlgorithmChoice(
         algorithm.name(), Names.canonical(algorithm.name()), algorithm.algorithm(), windowMillis);
   }
 

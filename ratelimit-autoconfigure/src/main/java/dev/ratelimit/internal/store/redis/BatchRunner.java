@@ -13,7 +13,7 @@ import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Sends batches to one shard and hands out the answers. It knows nothing of queues or outages. */
-final class Exchange {
+final class BatchRunner {
 
   private static final long MIN_TTL_WITH_OWN_CLOCK = TimeUnit.HOURS.toMillis(1);
   private static final long UNKNOWN = Long.MIN_VALUE;
@@ -29,7 +29,7 @@ final class Exchange {
 
   private final AtomicInteger answering = new AtomicInteger();
 
-  Exchange(Script script, KeyNames names, ServerRestrictions restrictions, RedisSettings settings) {
+  BatchRunner(Script script, KeyNames names, ServerRestrictions restrictions, RedisSettings settings) {
     this.restrictions = restrictions;
     this.script = script;
     this.names = names;
@@ -42,13 +42,8 @@ final class Exchange {
    * True once the requests have their answers; false if Redis ran nothing and they can be sent
    * again. A call carries an expiry, so that what a frozen Redis reads on waking, or what a client
    * sends twice, is not charged after its callers have gone.
-   */
-  CompletableFuture<Boolean> send(Link link, List<Request> requests) {
-    return send(link, requests, nanos -> {});
-  }
-
-  /**
-   * The same, telling {@code onReply} the time taken before the slow work of waking the callers.
+   *
+   * @param onReply is told the time taken, before the slow work of waking the callers
    */
   CompletableFuture<Boolean> send(Link link, List<Request> requests, LongConsumer onReply) {
     long start = System.nanoTime();

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * A time that start-up may wait for Redis. Moments in which the JVM loads classes do not count: on
  * a busy machine the client's first use takes many seconds, none of them Redis's fault.
  */
-final class Patience {
+final class StartUpWait {
 
   private static final long MOMENT_MILLIS = 100;
 
@@ -23,18 +23,18 @@ final class Patience {
   private final long deadline;
   private long nanosLeft;
 
-  Patience(Duration time) {
+  StartUpWait(Duration time) {
     nanosLeft = time.toNanos();
     deadline = System.nanoTime() + MOST_TIMES_AS_LONG * nanosLeft;
   }
 
-  boolean isLeft() {
+  boolean hasTimeLeft() {
     return nanosLeft > 0 && deadline - System.nanoTime() > 0;
   }
 
   /** Null if the work succeeds in time. */
   @Nullable Throwable failureOf(CompletableFuture<?> work) {
-    while (!work.isDone() && isLeft()) {
+    while (!work.isDone() && hasTimeLeft()) {
       long start = System.nanoTime();
       long loaded = classes.getTotalLoadedClassCount();
       work.handle((result, failure) -> true)

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.TestInstance;
 
 /** For tests that run on memory, Redis and both databases, under one controlled clock. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
-public abstract class BothStores {
+public abstract class AllStores {
 
   /** Which store. */
   public enum Kind {

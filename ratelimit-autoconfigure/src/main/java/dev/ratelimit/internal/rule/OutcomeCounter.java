@@ -2,9 +2,9 @@ package dev.ratelimit.internal.rule;
 
 /** One rule's counters. */
 @FunctionalInterface
-public interface Tally {
+public interface OutcomeCounter {
 
-  Tally NONE = outcome -> {};
+  OutcomeCounter NONE = outcome -> {};
 
   void count(Outcome outcome);
 }

@@ -12,10 +12,10 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** The claims of a round that one store decides in one atomic step. */
-final class Group {
+final class StoreGroup {
 
   /** Those first that can refuse without a round trip, or without holding everyone's permits. */
-  static final Comparator<Group> ORDER =
+  static final Comparator<StoreGroup> ORDER =
       Comparator.comparingInt(
           group -> {
             Rule rule = group.answers.get(0).rule;
@@ -33,7 +33,7 @@ final class Group {
 
   private final boolean takes;
 
-  Group(RateLimitStore store, Object partition, boolean takes) {
+  StoreGroup(RateLimitStore store, Object partition, boolean takes) {
     this.takes = takes;
     this.store = store;
     this.partition = partition;
