@@ -112,49 +112,6 @@ public final class Engine implements AutoCloseable {
         .whenComplete((same, failure) -> answer.shortenWaitForRunningCalls());
   }
 
-  /**
-   * Forgets what a key has used and lifts its block, in its store and in the memory that stands in
-   * for that store. Blocks, since only operators and tests ask.
-   *
-   * @throws RateLimiterUnavailableException if the store fails
-   */
-  public void reset(Rule rule, Key key) {
-    Quota quota = rule.quotas().base();
-    List<Charge> charges = new ArrayList<>();
-    Stream.of(rule.keyspace(), rule.finalCharges())
-        .filter(Objects::nonNull)
-        .forEach(keyspace -> charges.add(new Charge(keyspace, key.stored(), quota, 0, true)));
-    if (rule.blockFor() != null) {
-      charges.add(rule.blockFor().start(key.stored()));
-    }
-    reporter.forget(rule, key);
-    spares.giveBackAll();
-    await(
-        rule,
-        CompletableFuture.allOf(
-            Stream.of(fallback, rule.store())
-                .flatMap(store -> charges.stream().map(each -> StoreCalls.reset(store, each)))
-                .toArray(CompletableFuture<?>[]::new)));
-  }
-
-  /**
-   * Waits for an operator's change to a rule's store.
-   *
-   * @throws RateLimiterUnavailableException if the store fails
-   */
-  public static void await(Rule rule, CompletableFuture<?> change) {
-    try {
-      change.join();
-    } catch (CompletionException e) {
-      if (e.getCause() instanceof IllegalArgumentException refused) {
-        throw refused;
-      }
-      var unavailable =
-          new RuleDecision(rule.name(), rule.windowMillis(), FailurePolicies.unavailable(rule));
-      throw new RateLimiterUnavailableException(new Refusal(List.of(unavailable)));
-    }
-  }
-
   /** Threads on which what follows a verdict may block. */
   public Executor callbacks() {
     return callbacks;

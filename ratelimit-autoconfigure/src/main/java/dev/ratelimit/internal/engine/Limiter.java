@@ -19,12 +19,14 @@ import org.jspecify.annotations.Nullable;
 public final class Limiter implements RateLimiter {
 
   private final Engine engine;
+  private final Administration administration;
   private final Claims claims;
   private final Runnable clearStores;
 
   /** Creates the limiter; {@code clearStores} empties every store. */
   public Limiter(Engine engine, Claims claims, Runnable clearStores) {
     this.engine = engine;
+    administration = new Administration(engine);
     this.claims = claims;
     this.clearStores = clearStores;
   }
@@ -212,14 +214,14 @@ public final class Limiter implements RateLimiter {
   @Override
   public void reset(String name, @Nullable String key) {
     Rule rule = engine.rules.named(name);
-    engine.reset(rule, claims.keyFor(rule, key));
+    administration.reset(rule, claims.keyFor(rule, key));
   }
 
   @Override
   public void override(String name, @Nullable String key, long limit, @Nullable Duration duration) {
     Rule rule = engine.rules.named(name);
     String id = Overrides.idOf(claims.keyFor(rule, key));
-    Engine.await(rule, engine.overrides().set(rule, id, limit, duration));
+    administration.override(rule, id, limit, duration);
   }
 
   @Override
@@ -229,8 +231,7 @@ public final class Limiter implements RateLimiter {
 
   @Override
   public void removeOverrideById(String name, String id) {
-    Rule rule = engine.rules.named(name);
-    Engine.await(rule, engine.overrides().remove(rule, id));
+    administration.removeOverride(engine.rules.named(name), id);
   }
 
   @Override
@@ -240,8 +241,7 @@ public final class Limiter implements RateLimiter {
 
   @Override
   public void pause(String name, Duration duration) {
-    Rule rule = engine.rules.named(name);
-    Engine.await(rule, engine.overrides().pause(rule, duration));
+    administration.pause(engine.rules.named(name), duration);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.ratelimit.internal.ops;
 
+import dev.ratelimit.internal.engine.Administration;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Limit;
 import dev.ratelimit.LimitOverride;
@@ -46,6 +47,7 @@ public final class RateLimitEndpoint {
   private static final int USUAL_PAGE = 100;
 
   private final Engine engine;
+  private final Administration administration;
   private final Claims claims;
   private final Supplier<List<Rule>> rules;
   private final String storeName;
@@ -59,6 +61,7 @@ public final class RateLimitEndpoint {
       String storeName,
       StoreHealth health) {
     this.engine = engine;
+    administration = new Administration(engine);
     this.claims = claims;
     this.rules = rules;
     this.storeName = storeName;
@@ -93,7 +96,7 @@ public final class RateLimitEndpoint {
       @Selector String rule,
       @org.springframework.lang.Nullable @Nullable String key,
       @org.springframework.lang.Nullable @Nullable String tier) {
-    Rule found = find(rule, key);
+    Rule found = findForKey(rule, key);
     if (found == null) {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
     }
@@ -143,7 +146,7 @@ public final class RateLimitEndpoint {
       @Selector String part,
       @org.springframework.lang.Nullable @Nullable String after,
       @org.springframework.lang.Nullable @Nullable Integer size) {
-    Rule found = new RuleSet(rules.get()).find(rule);
+    Rule found = find(rule);
     if (found == null || !part.equals("overrides")) {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
     }
@@ -167,26 +170,23 @@ public final class RateLimitEndpoint {
       @org.springframework.lang.Nullable @Nullable String limit,
       @org.springframework.lang.Nullable @Nullable String duration,
       @org.springframework.lang.Nullable @Nullable String pause) {
-    Rule found = new RuleSet(rules.get()).find(rule);
+    Rule found = find(rule);
     if (found == null) {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
     }
-    Overrides overrides = engine.overrides();
     return answer(
         () -> {
-          CompletableFuture<?> change;
           if (pause != null) {
             Assert.isTrue(
                 Stream.of(key, id, limit, duration).allMatch(Objects::isNull),
                 "A pause is for the whole rule, and stands alone");
-            change = overrides.pause(found, timeOf(pause));
+            administration.pause(found, timeOf(pause));
           } else if (limit == null) {
-            change = overrides.remove(found, idOf(found, key, id));
+            administration.removeOverride(found, idOf(found, key, id));
           } else {
             Duration time = duration == null ? null : timeOf(duration);
-            change = overrides.set(found, idOf(found, key, id), limitOf(limit), time);
+            administration.override(found, idOf(found, key, id), limitOf(limit), time);
           }
-          Engine.await(found, change);
           boolean shared = found.placement().overrides().isShared();
           return Map.of(
               "rule", found.name(), "appliesTo", shared ? "all instances" : "this instance");
@@ -237,20 +237,24 @@ public final class RateLimitEndpoint {
   @DeleteOperation
   public WebEndpointResponse<Void> reset(
       @Selector String rule, @org.springframework.lang.Nullable @Nullable String key) {
-    Rule found = find(rule, key);
+    Rule found = findForKey(rule, key);
     if (found == null) {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
     }
     try {
-      engine.reset(found, claims.keyFor(found, key));
+      administration.reset(found, claims.keyFor(found, key));
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NO_CONTENT);
     } catch (RateLimiterUnavailableException e) {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
     }
   }
 
-  private @Nullable Rule find(String name, @Nullable String key) {
-    Rule rule = new RuleSet(rules.get()).find(name);
+  private @Nullable Rule find(String name) {
+    return new RuleSet(rules.get()).find(name);
+  }
+
+  private @Nullable Rule findForKey(String name, @Nullable String key) {
+    Rule rule = find(name);
     if (rule != null && key == null && !rule.key().isGlobal()) {
       String problem = "Add ?key= with a value of " + rule.key();
       throw new InvalidEndpointRequestException(problem, problem);
