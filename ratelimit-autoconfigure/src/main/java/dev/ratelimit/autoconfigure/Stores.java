@@ -1,5 +1,6 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.internal.Names;
 import dev.ratelimit.RateLimitClock;
 import dev.ratelimit.internal.config.RateLimitProperties;
 import dev.ratelimit.internal.ops.Meters;
@@ -114,7 +115,7 @@ final class Stores implements Placements, AutoCloseable {
     if (type == StoreType.MEMORY || builtIn.containsKey(type)) {
       return builtIn.get(type);
     }
-    String name = type.name().toLowerCase(Locale.ROOT);
+    String name = Names.of(type);
     for (StoreOpener opener : openers) {
       SharedStore store = opener.type() == type ? opener.open().get() : null;
       if (store != null) {

@@ -125,10 +125,6 @@ public final class Engine implements AutoCloseable {
     return reporter.mostRefused;
   }
 
-  public Renewals renewals() {
-    return renewals;
-  }
-
   /** How long the key's ban or the rule's pause still lasts. */
   long barredMillis(Claim claim) {
     return Math.max(claim.bannedMillis(), overrides.pausedMillis(claim.rule()));

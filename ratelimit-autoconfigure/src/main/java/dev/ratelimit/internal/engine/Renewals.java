@@ -11,7 +11,7 @@ import java.util.concurrent.ExecutorService;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps this instance's permits in flight alive: each is renewed three times in its window. */
-public final class Renewals implements AutoCloseable {
+final class Renewals implements AutoCloseable {
 
   private static final long SWEEP_MICROS = 100_000;
   private static final int RENEWALS_PER_WINDOW = 3;
@@ -42,7 +42,7 @@ public final class Renewals implements AutoCloseable {
   }
 
   /** Renews what is due, as happens by itself ten times a second. A failed renewal stays due. */
-  public CompletableFuture<?> renewDue() {
+  CompletableFuture<?> renewDue() {
     long now = clock.millis();
     List<CompletableFuture<?>> calls = new ArrayList<>();
     renewedAt.forEach(

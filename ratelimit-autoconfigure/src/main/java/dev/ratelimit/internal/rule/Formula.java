@@ -125,7 +125,7 @@ public final class Formula {
   }
 
   /** The value, or null if the expression throws. */
-  public @Nullable Object evaluate(Variables values) {
+  @Nullable Object evaluate(Variables values) {
     try {
       return expression.getValue(new FormulaContext(shared, values));
     } catch (RuntimeException e) {
@@ -169,7 +169,7 @@ public final class Formula {
   }
 
   /** Logs, at most once a minute, that the value was of no use. */
-  public void complain(String problem) {
+  void complain(String problem) {
     log.warn(where + " " + problem + ", so its default applies");
   }
 

@@ -27,7 +27,7 @@ import org.springframework.util.Assert;
  */
 public final class Overrides {
   /** The most that one page of a listing holds. */
-  public static final int MAX_PAGE = 1000;
+  private static final int MAX_PAGE = 1000;
 
   private static final ThrottledLog log = new ThrottledLog(Overrides.class);
 

@@ -97,7 +97,7 @@ public final class QuotaResolver {
    *
    * @throws IllegalArgumentException if the limit is out of range
    */
-  public @Nullable Quota quotaOf(Limit limit) {
+  @Nullable Quota quotaOf(Limit limit) {
     if (limit.equals(Limit.UNLIMITED)) {
       return null;
     }

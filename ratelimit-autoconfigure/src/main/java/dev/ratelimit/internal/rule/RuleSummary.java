@@ -22,7 +22,7 @@ public final class RuleSummary {
 
   public static Map<String, Object> of(Rule rule) {
     Quota quota = rule.quotas().base();
-    Algorithm algorithm = rule.keyspace().algorithm();
+    Algorithm algorithm = rule.algorithm();
     Scope scope = rule.scope();
     BlockFor blockFor = rule.blockFor();
     Map<String, @Nullable Object> all = new LinkedHashMap<>();

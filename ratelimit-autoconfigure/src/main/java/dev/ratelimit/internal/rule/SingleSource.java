@@ -23,7 +23,7 @@ public class SingleSource extends KeySource {
     EXPRESSION;
 
     /** Whether such a value may be an API key or a session's id. */
-    public boolean mayBeSecret() {
+    boolean mayBeSecret() {
       return this == CLIENT_ID
           || this == HEADER
           || this == PARAM

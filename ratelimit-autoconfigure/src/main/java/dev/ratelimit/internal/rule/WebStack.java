@@ -46,7 +46,7 @@ public record WebStack(
   }
 
   /** The variables of one that is asked once the response is complete. */
-  public Map<String, Class<?>> responseVariables() {
+  Map<String, Class<?>> responseVariables() {
     return Map.of("request", requestType, "response", responseType);
   }
 }

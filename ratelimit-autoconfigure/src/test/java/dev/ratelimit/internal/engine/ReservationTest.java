@@ -161,7 +161,7 @@ class ReservationTest {
         assertThat(running.allowed()).isTrue();
         limiter.resetAll();
         app.clock.advance(ofSeconds(10));
-        app.bean(Engine.class).renewals().renewDue().join();
+        app.bean(Engine.class).renewals.renewDue().join();
         assertThat(remaining("streams")).isZero();
       }
       assertThat(remaining("streams")).isEqualTo(2);
@@ -208,7 +208,7 @@ class ReservationTest {
         first.settle(0);
         for (int i = 0; i < 20; i++) {
           app.clock.advance(ofSeconds(11));
-          app.bean(Engine.class).renewals().renewDue().join();
+          app.bean(Engine.class).renewals.renewDue().join();
         }
         Decision refused = limiter.reserve("streams", "a").decision();
         assertThat(refused.status()).isEqualTo(Status.REFUSED);

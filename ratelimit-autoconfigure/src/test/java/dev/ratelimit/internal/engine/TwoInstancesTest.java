@@ -67,7 +67,7 @@ class TwoInstancesTest {
         act(running.get(random.nextInt(running.size())), random);
       } else {
         clock.advance(ofMillis(random.nextInt(15_000)));
-        instances.forEach(each -> each.bean(Engine.class).renewals().renewDue().join());
+        instances.forEach(each -> each.bean(Engine.class).renewals.renewDue().join());
         orphans.removeIf(backAt -> backAt <= clock.millis());
       }
       // Nobody waits for a release, but an instance's own later call comes after it.

@@ -14,7 +14,7 @@ interface Dialect {
   @SuppressWarnings("ArrayRecordComponent") // rows are never compared
   record Row(String id, long expiresAt, byte[] state) {}
 
-  /** The name in this dialect's DDL files. */
+  /** The name in its DDL file: "postgresql", or "mysql" for MariaDB too. */
   String name();
 
   String quote(String identifier);

@@ -27,7 +27,7 @@ public final class JdbcStore implements SharedStore {
           new Keyspace("#probe", BuiltInAlgorithm.FIXED_WINDOW), "", Quota.of(1, 1), 0, false);
 
   private final JdbcSettings settings;
-  private final Database database;
+  final Database database;
   private final RowIds ids;
   private final boolean reachedAtStart;
   private final @Nullable Sweeper sweeper;
@@ -74,11 +74,6 @@ public final class JdbcStore implements SharedStore {
     } catch (CompletionException e) {
       return e.getCause();
     }
-  }
-
-  /** Does short work on the store's thread and connection, between two batches of requests. */
-  public <T> CompletableFuture<T> submit(Function<Session, T> work) {
-    return database.submit(work);
   }
 
   @Override

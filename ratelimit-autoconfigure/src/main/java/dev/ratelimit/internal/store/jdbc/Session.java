@@ -20,7 +20,7 @@ import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 import org.springframework.jdbc.support.JdbcUtils;
 
 /** A connection borrowed from the application's pool, in autocommit mode, with its dialect. */
-public final class Session {
+final class Session {
 
   private static final Log log = LogFactory.getLog(Session.class);
 
@@ -81,23 +81,18 @@ public final class Session {
   }
 
   /** Runs statements on this connection, each as a transaction of its own. */
-  public JdbcOperations jdbc() {
+  JdbcOperations jdbc() {
     return jdbc;
   }
 
   /** A table's name, perhaps with its schema, as it is written in a statement. */
-  public String quote(String table) {
+  String quote(String table) {
     return Stream.of(table.split("\\.")).map(dialect::quote).collect(Collectors.joining("."));
   }
 
   /** The database's time, in milliseconds since the epoch. */
-  public long now() {
+  long now() {
     return Objects.requireNonNull(jdbc.queryForObject("SELECT " + dialect.now(), Long.class));
-  }
-
-  /** Either "postgresql" or "mysql", which stands for MariaDB too. */
-  public String dialectName() {
-    return dialect.name();
   }
 
   Dialect dialect() {

@@ -13,7 +13,7 @@ import org.springframework.core.io.ClassPathResource;
 import org.springframework.dao.DataAccessException;
 
 /** Makes sure that a table exists and can be used. */
-public final class Tables {
+final class Tables {
 
   private static final Log log = LogFactory.getLog(Tables.class);
 
@@ -26,7 +26,7 @@ public final class Tables {
    * @param columns those that the table must have
    * @throws UnusableDatabaseException with the DDL, if the table or a right is lacking
    */
-  public static void prepare(
+  static void prepare(
       Session session, String table, String usualName, List<String> columns) {
     String name = session.quote(table);
     if (refusalOf(session, "SELECT 1 FROM " + name + " WHERE 1 = 0") == null) {
@@ -83,7 +83,7 @@ public final class Tables {
   }
 
   private static String resource(Session session) {
-    return "dev/ratelimit/jdbc/schema-" + session.dialectName() + ".sql";
+    return "dev/ratelimit/jdbc/schema-" + session.dialect().name() + ".sql";
   }
 
   private static String ddl(Session session, String table, String usualName) {

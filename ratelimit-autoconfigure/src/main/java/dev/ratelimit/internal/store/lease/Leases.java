@@ -90,10 +90,6 @@ public final class Leases implements AutoCloseable {
         });
   }
 
-  int size() {
-    return leases.size();
-  }
-
   /** Gives back stale permits and drops idle leases. */
   void sweep() {
     if (!leases.isEmpty()) {

@@ -11,7 +11,7 @@ import java.util.concurrent.TimeUnit;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
 /** Runs scripts other than the deciding one, on a link that no request waits for. */
-public final class RedisScripts {
+final class RedisScripts {
 
   private static final Duration TIMEOUT = Duration.ofSeconds(2);
 
@@ -30,7 +30,7 @@ public final class RedisScripts {
    * @param keys at least one, and all in one hash slot
    */
   @SuppressWarnings("FutureReturnValueIgnored")
-  public CompletableFuture<String> run(
+  CompletableFuture<String> run(
       LuaScript script, List<String> keys, List<String> arguments) {
     Link used = link;
     return used.run(script, bytes(keys), bytes(arguments))

@@ -90,11 +90,6 @@ public final class RedisStore implements SharedStore {
     return new BatchRunner(script, names, restrictions, settings);
   }
 
-  /** Runs other scripts on the same Redis. */
-  public RedisScripts scripts() {
-    return scripts;
-  }
-
   @Override
   public Journal journal() {
     return new RedisJournal(scripts, settings);
