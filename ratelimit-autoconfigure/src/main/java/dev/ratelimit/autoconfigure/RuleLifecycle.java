@@ -77,6 +77,6 @@ final class RuleLifecycle implements SmartInitializingSingleton, GenericApplicat
   }
 
   private void report() {
-    new RuleReport(beans, environment).log(inForce);
+    new RuleReport(beans, environment).log();
   }
 }

@@ -1,5 +1,6 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.internal.store.lease.LeaseSize;
 import dev.ratelimit.algorithm.CalendarWindow;
 import dev.ratelimit.internal.aop.AnnotatedMethods;
 import dev.ratelimit.internal.http.Routes;
@@ -50,7 +51,7 @@ final class RuleReport {
     return StringUtils.trimTrailingCharacter(environment.getProperty(property, ""), '/');
   }
 
-  void log(List<RuleText> texts) {
+  void log() {
     List<Rule> rules = annotated.allRules();
     log.info(
         "Rate limiting with the %s store and %d rule(s)"
@@ -64,11 +65,6 @@ final class RuleReport {
           "Neither spring.application.name nor ratelimit.redis.key-prefix is set, so rules share"
               + " their quotas with those of the same name in any such application on this Redis");
     }
-    Set<String> leased =
-        texts.stream()
-            .filter(text -> text.properties().containsKey("lease"))
-            .map(RuleText::name)
-            .collect(Collectors.toSet());
     for (Rule rule : rules) {
       List<String> methods = annotated.methodsUsing(rule);
       Map<String, Object> summary = RuleSummary.of(rule);
@@ -80,7 +76,7 @@ final class RuleReport {
         summary.put("decided", (rule.needsUser() ? "after" : "before") + " Spring Security");
       }
       log.info("Rule '" + rule.name() + "': " + summary);
-      if (leased.contains(rule.name()) && rule.placement().local()) {
+      if (asksForLease(rule) && rule.placement().local()) {
         log.info("Rule '" + rule.name() + "' is kept in memory, where its lease has no effect");
       }
       if (rule.algorithm() instanceof CalendarWindow && rule.placement().local()) {
@@ -111,6 +107,11 @@ final class RuleReport {
             "has no paths and no annotation names it, so it applies only to calls of RateLimiter");
       }
     }
+  }
+
+  private static boolean asksForLease(Rule rule) {
+    String lease = rule.text().properties().get("lease");
+    return lease != null && !LeaseSize.NONE.equals(LeaseSize.parse(lease.strip()));
   }
 
   private void checkPathRule(Rule rule) {

@@ -34,6 +34,12 @@ class StartUpLogTest {
   }
 
   @Test
+  void aRuleThatDeclinesALeaseIsNotSaidToHaveOne(CapturedOutput log) {
+    start(Setup.with(yaml("ratelimit.rules.api: { limit: 1, window: 1s, lease: none }")));
+    assertThat(log).contains("Rule 'api'").doesNotContain("its lease has no effect");
+  }
+
+  @Test
   void listsEachRuleAndWarnsOfOneThatAppliesNowhere(CapturedOutput log) {
     start(
         Setup.with(
