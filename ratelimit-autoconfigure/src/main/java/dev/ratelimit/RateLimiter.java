@@ -20,7 +20,7 @@ public interface RateLimiter {
   /** Takes {@code cost} permits if they fit. A cost of 0 charges nothing. */
   Decision tryAcquire(String rule, @Nullable String key, long cost);
 
-  /** Like {@link #tryAcquire(String, String)}, without holding the thread while Redis answers. */
+  /** Like {@link #tryAcquire(String, String)}, without holding the thread while a store answers. */
   CompletableFuture<Decision> tryAcquireAsync(String rule, @Nullable String key);
 
   /** Like {@link #tryAcquire(String, String, long)}, without holding the thread. */

@@ -12,7 +12,7 @@ public interface Algorithm {
   Usage newUsage();
 
   /**
-   * The twin of {@link Usage} for Redis, or null if this algorithm runs in memory only. It is a Lua
+   * The twin of {@link Usage} for Redis, or null if this algorithm cannot run there. It is a Lua
    * chunk that returns a table of functions over a state {@code s}, a table that starts empty:
    * {@code available(s, q, now)}, {@code millis_until(s, q, now, permits)}, {@code take(s, q, now,
    * permits)}, {@code give_back(s, q, now, permits, receipt)} and, if it paces, {@code delay(s, q,

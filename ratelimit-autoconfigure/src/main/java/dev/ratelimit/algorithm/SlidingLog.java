@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 sealed class SlidingLog extends Window {
 
-  /** As many exact entries and as many slices fit a ring of 2^15. */
+  /** So many exact entries, and after them one for each of as many slices, fit a ring of 2^15. */
   private static final int LONG_LOG = 16_000;
 
   private static final int TOO_LONG = Integer.MAX_VALUE;
@@ -191,7 +191,7 @@ sealed class SlidingLog extends Window {
     summarize();
   }
 
-  /** Shares entries from the start, in 32 slices. */
+  /** The default sliding window: under a limit above 32, the requests of each 32nd of the window share an entry. */
   static final class Bounded extends SlidingLog {
 
     @Override

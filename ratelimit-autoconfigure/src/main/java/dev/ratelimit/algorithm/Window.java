@@ -14,10 +14,10 @@ abstract class Window extends SavableUsage {
 
   private @Nullable Debt debt;
 
-  /** {@link #available}, but for the debt. */
+  /** {@link #available}, leaving the debt aside. */
   abstract long room(Quota quota, long now);
 
-  /** {@link #millisUntil}, but for the debt. */
+  /** {@link #millisUntil}, leaving the debt aside. */
   abstract long millisUntilRoom(Quota quota, long now, long permits);
 
   /** Counts permits for which there is room, and returns their receipt. */
@@ -39,7 +39,7 @@ abstract class Window extends SavableUsage {
     return owed == null ? room(quota, now) : Math.max(0, room(quota, now) - owed.permits());
   }
 
-  /** They fit beside the debt's last instalment, or else once that is paid. */
+  /** The permits fit while only the debt's last instalment is left, or else once that is paid. */
   @Override
   public final long millisUntil(Quota quota, long now, long permits) {
     Debt owed = debtAt(quota, now);
@@ -65,7 +65,7 @@ abstract class Window extends SavableUsage {
     return add(quota, now, permits);
   }
 
-  /** The first instalment counts for one window from when there is room for it. */
+  /** Takes what fits and adds the rest to the debt, whose first instalment is due one window after there is room for it. */
   @Override
   public final long force(Quota quota, long now, long permits) {
     long fitting = Math.min(permits, available(quota, now));

@@ -12,7 +12,7 @@ import org.springframework.util.ClassUtils;
  * A bean of a one-method interface that is known only by name, since its package or its library's
  * version depends on the version of Spring Boot.
  *
- * @param <T> left open, so that Spring asks for the type; after AOT it would believe a declared one
+ * @param <T> left open, so that Spring calls {@link #getObjectType}; after AOT it would trust a declared type instead
  */
 final class NamedCustomizer<T> implements FactoryBean<T> {
   private final @Nullable Class<?> type;
@@ -43,7 +43,7 @@ final class NamedCustomizer<T> implements FactoryBean<T> {
             : Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, this::invoke));
   }
 
-  /** Those of the interfaces that return anything return what they were given to customize. */
+  /** Returns the first argument, as those customizers must that return anything. */
   private Object invoke(Object proxy, Method method, Object[] arguments) {
     return switch (method.getName()) {
       case "equals" -> proxy == arguments[0];

@@ -3,8 +3,7 @@ package dev.ratelimit.autoconfigure;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 
 /**
- * Marks a {@code @WebMvcTest} or {@code @WebFluxTest}, which has no Redis: there, memory stands in
- * for it.
+ * Marks a {@code @WebMvcTest} or {@code @WebFluxTest}, where memory stands in for a missing Redis or database.
  */
 @AutoConfiguration
 public final class RateLimitSliceAutoConfiguration {}

@@ -36,12 +36,12 @@ record Settings(RateLimitProperties properties, Environment environment) {
     return AddressRange.parseAll("ratelimit.trusted-proxies", properties.trustedProxies());
   }
 
-  /** Unset, it is on wherever Boot detects a cloud platform. */
+  /** Whether Boot's forwarded-header support is on, as it is by default on a cloud platform. */
   boolean bootForwards() {
     return forwards(text(strategyProperty(), ""));
   }
 
-  /** Boot 4.2 renamed it. */
+  /** The name under which the strategy is set, since Boot 4.2 renamed the property. */
   private String strategyProperty() {
     return environment.containsProperty(STRATEGY) ? STRATEGY : BOOT_3_STRATEGY;
   }

@@ -71,7 +71,7 @@ public final class SettingsReader {
   /** What Kubernetes sets for any service whose name starts with "ratelimit". */
   private static final Pattern SERVICE_LINK = Pattern.compile(".*_(SERVICE_HOST|PORT)(_.*)?");
 
-  /** A setting that holds a password, or a slip for one. */
+  /** A setting that may hold a password, even under a misspelt name. */
   private static final Pattern SECRET = Pattern.compile("(?i)(url|uri|password)=|://");
 
   private final Binder binder;

@@ -25,13 +25,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Admission {
 
-  /** How often the first in line asks again where a call on another instance may end any time. */
+  /** How often the first in line asks again for permits that another instance's calls may free. */
   private static final long RUNNING_CALLS_POLL_MILLIS = 25;
 
-  /** And otherwise at the latest, so that a reset, a refund or a raised limit is seen. */
+  /** How often it asks again in any case, so that a reset, a refund or a raised limit is seen. */
   private static final long MAX_POLL_MILLIS = 1000;
 
-  /** Logins wait for the attempts before them for as long as one is admitted in this time. */
+  /** A login that waits behind other attempts gives up once none has been admitted for this long. */
   private static final long LOGIN_STALL_MILLIS = 10_000;
 
   private final Engine engine;
@@ -158,7 +158,7 @@ public final class Admission {
     return place == null ? ask() : lookAhead(place);
   }
 
-  /** Whether the claim waits for the attempts before it. A caller of the API sets its own time. */
+  /** A request's login waits for running attempts with no max-wait, as most of them are refunded. */
   private boolean isLogin(Claim claim) {
     return reservation.inRequest && claim.rule().count() == Count.FAILED_LOGINS;
   }
@@ -242,7 +242,7 @@ public final class Admission {
           || (isLogin(refusal.claim)
               && (place == null || place.millisSinceProgress() < LOGIN_STALL_MILLIS));
     }
-    // An outage must not hold the server's threads.
+    // No wait lifts the first two, and an outage must not hold the server's threads.
     if (decision.neverFits()
         || refusal.claim.bannedMillis() > 0
         || (decision.storeFailed() && reservation.inRequest)) {

@@ -19,13 +19,13 @@ import org.jspecify.annotations.Nullable;
 /** One claim, the store's answer to it, and the charge that it then holds. */
 final class Answer {
 
-  /** What a caller is told where the permits come back when some running call ends. */
+  /** The retry time for permits that running calls hold, since nobody knows when those will end. */
   private static final long SOON_MILLIS = 1000;
 
   final Claim claim;
   final Rule rule;
 
-  /** Null as long as, or if, the rule was not asked. */
+  /** Null until the rule is asked, which it never is if another has refused first. */
   private @Nullable Decision decision;
 
   /** The store that answered: the rule's own, or memory in its place. */
@@ -158,7 +158,7 @@ final class Answer {
               started -> {
                 if (started.get(0).allowed()) {
                   reporter.blocked(claim, blockFor.millis());
-                  // Only a refusal that the store has given lasts through an outage.
+                  // Asks once more, so that the guard sees the block and upholds it in an outage.
                   StoreCalls.acquire(
                       store, List.of(charge().asCheck(), blockFor.check(charge().key())));
                 }

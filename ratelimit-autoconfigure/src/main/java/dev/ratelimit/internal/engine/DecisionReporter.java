@@ -32,7 +32,7 @@ public final class DecisionReporter implements AutoCloseable {
   private static final int MAX_QUEUED = 1000;
   private static final Charge REFUSALS = budget("#refusals");
 
-  /** Apart, so that a flood of refusals hides no block. */
+  /** Blocks have a budget of their own, so that a flood of refusals hides none of their events. */
   private static final Charge BLOCKS = budget("#blocks");
 
   final MostRefused mostRefused;
@@ -123,7 +123,7 @@ public final class DecisionReporter implements AutoCloseable {
     return announced.acquireAtOnce(charge).allowed();
   }
 
-  /** Makes the key's next refusal a first one. */
+  /** Lets the key's next refusal publish an event again. */
   @SuppressWarnings("FutureReturnValueIgnored") // memory answers at once
   void forget(Rule rule, Key key) {
     announced.reset(oncePerWindow(rule, key));

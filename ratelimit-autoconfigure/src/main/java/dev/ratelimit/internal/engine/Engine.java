@@ -63,14 +63,14 @@ public final class Engine implements AutoCloseable {
     renewals = new Renewals(clock);
   }
 
-  /** A new reservation. One that serves a request waits only while there is room to. */
+  /** A new reservation. One {@code inRequest} needs a seat in the {@link WaitingRoom} to wait. */
   public CallReservation open(boolean inRequest) {
     return new CallReservation(this, inRequest);
   }
 
   /**
    * A shortcut for a lone claim that needs no reservation: the decision, if its store need not be
-   * waited for. Otherwise null, and nothing is charged.
+   * waited for. Otherwise null, and nothing is charged. Unlike an {@link InstantAdmission} it may refuse, or spend a leased permit, and no reservation can take it over.
    */
   public @Nullable Decision decideAtOnce(Claim claim) {
     Rule rule = claim.rule();
@@ -89,7 +89,7 @@ public final class Engine implements AutoCloseable {
     return decision;
   }
 
-  /** What each claim would be told by itself, a shadow rule's included. Charges nothing. */
+  /** What the claim would be told now; for a shadow rule, as if it were enforced. Charges nothing. */
   public CompletableFuture<Decision> peek(Claim claim) {
     return peekAnswer(claim).thenApply(Answer::decided);
   }

@@ -63,7 +63,7 @@ final class HeldCharge {
   }
 
   /**
-   * Ended requests are counted later than they were charged, so more than the limit can overlap.
+   * Twice the limit. A request is counted here when it ends, and slow ones that were admitted in different windows may end in the same.
    */
   private Quota withHeadroom(Quota quota) {
     long twice = Math.min(2 * quota.burst(), rule.algorithm().maxLimit());
@@ -76,7 +76,7 @@ final class HeldCharge {
     spend(rule.keyspace(), charge().quota(), claim.cost());
   }
 
-  /** A renewal that followed the release would take the permit again. */
+  /** Does nothing once the permit is given back, since a renewal would take it again. */
   synchronized CompletableFuture<?> renew() {
     return givenBack
         ? CompletableFuture.completedFuture(null)

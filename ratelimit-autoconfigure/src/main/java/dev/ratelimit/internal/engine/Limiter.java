@@ -47,7 +47,7 @@ public final class Limiter implements RateLimiter {
     return cost;
   }
 
-  /** For the methods that return no handle to give a permit back with. */
+  /** Only a reservation can free a permit in flight, so the methods that return none refuse such a rule. */
   private static Claim requireNotInFlight(Claim claim) {
     if (claim.rule().algorithm().holdsInFlight()) {
       throw new IllegalArgumentException(
@@ -180,7 +180,7 @@ public final class Limiter implements RateLimiter {
         });
   }
 
-  /** The caller's continuation may block, and a caller that gives up must leave nothing held. */
+  /** The future for the application. It completes off the store's threads, since what follows may block, and cancelling it gives the charge back. */
   @SuppressWarnings("FutureReturnValueIgnored")
   private <T> CompletableFuture<T> handOver(
       CallReservation call, Admission admission, Function<Verdict, T> result) {

@@ -12,10 +12,9 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Spares a shared store the flood of a client that is exhausted under a rule after authentication.
- * Each of its requests would be charged under the rules before authentication, and then refunded.
- * Instead that refund is put off for a moment, and the client's next request borrows the permit to
- * get as far as the refusal. A request that gets further is charged afresh.
+ * Refunds that are put off for a moment, to keep a flood away from a shared store.
+ *
+ * <p>Take a client that is over its limit under a rule decided after authentication. Each of its requests would cost the store a charge under the rules before authentication, and then a refund. Instead the permit stays here, and the client's next request borrows it to get as far as the refusal. A request that is admitted after all is charged afresh.
  */
 final class SparePermits {
 
@@ -28,7 +27,7 @@ final class SparePermits {
 
   private final Map<Charge, List<Spare>> spares = new ConcurrentHashMap<>();
 
-  /** Only where a permit is all that an admission means, and a call to the store is saved. */
+  /** Whether a rule's permits may be kept: its store is shared, and one permit is as good as another. */
   static boolean suits(Rule rule) {
     return !rule.placement().local() && rule.onlyCounts();
   }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** The claims of a round that one store decides in one atomic step. */
 final class StoreGroup {
 
-  /** Those first that can refuse without a round trip, or without holding everyone's permits. */
+  /** The order of asking. Shadow rules go last. Of the rest memory goes first, as its refusal spares a round trip. A global key follows a client's own, so that a refused client takes none of the permits that all share. */
   static final Comparator<StoreGroup> ORDER =
       Comparator.comparingInt(
           group -> {
@@ -28,7 +28,7 @@ final class StoreGroup {
   final Object partition;
   final List<Answer> answers = new ArrayList<>(4);
 
-  /** Null as long as, or if, the group was not asked. */
+  /** Null until the group is asked, which it never is if an earlier one has refused. */
   private @Nullable CompletableFuture<List<Decision>> reply;
 
   private final boolean takes;

@@ -20,7 +20,7 @@ public final class Verdict {
     refusal = refusalIn(answers);
   }
 
-  /** A closed rule that could not be asked outranks the rules that refused. */
+  /** If a rule with failure-policy closed has lost its store, only such rules are named: a 503. */
   private static @Nullable Refusal refusalIn(List<Answer> answers) {
     List<RuleDecision> refusing = null;
     boolean unavailable = false;
@@ -51,8 +51,7 @@ public final class Verdict {
   public List<RuleDecision> standings() {
     List<RuleDecision> standings = new ArrayList<>(answers.size());
     for (Answer answer : answers) {
-      // A login rule's figures are not the caller's quota, and would tell a guesser how many are
-      // left.
+      // A rule that counts failures would tell a guesser how many tries are left.
       if (answer.is(Decision.Status.ALLOWED)
           && !answer.rule.isShadow()
           && !answer.rule.count().expectsRefunds()) {

@@ -1,6 +1,5 @@
 /**
- * The one limiter behind the API, the filter and the annotation. {@code Claim}s are decided
- * together in a {@code Round}, and a request's rounds are kept in its {@code Ledger}.
+ * The one limiter behind every front. The {@code Engine} opens a {@code CallReservation} for each call. Its {@code Admission} puts the claims to the stores, a {@code Round} at a time, and ends in a {@code Verdict}.
  */
 @NullMarked
 package dev.ratelimit.internal.engine;

@@ -4,7 +4,7 @@ import dev.ratelimit.internal.rule.OutcomeCounter;
 import dev.ratelimit.internal.store.memory.MemoryStore;
 import java.util.function.BooleanSupplier;
 
-/** What the limiter measures. As it stands it measures nothing. */
+/** What the limiter measures. The default methods do nothing, for an application without Micrometer. */
 public interface Meters {
 
   Meters NONE = new Meters() {};

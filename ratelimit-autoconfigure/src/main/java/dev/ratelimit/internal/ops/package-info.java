@@ -1,4 +1,4 @@
-/** Meters, through Micrometer where the application has it. No tag holds a key. */
+/** What operators see: meters, the actuator endpoint, and refusals in OpenAPI documents. */
 @NullMarked
 package dev.ratelimit.internal.ops;
 

@@ -21,7 +21,7 @@ record AlgorithmChoice(String name, String id, Algorithm algorithm, long windowM
 
   private static final String IN_FLIGHT_WINDOW = "30s";
 
-  /** A shorter one could pass between two renewals. */
+  /** In a shorter window, a running call's permit could lapse between two renewals. */
   private static final long MIN_IN_FLIGHT_WINDOW_MILLIS = 1000;
 
   /** Reads a rule's window, for the given algorithm unless the window is one of the calendar. */

@@ -35,7 +35,7 @@ public record Claim(
     return new Claim(rule, key, changed, maxWaitMillis, actualCost, bannedMillis);
   }
 
-  /** For a cost that is settled later. A cost of 0 would be admitted whatever the key owes. */
+  /** For a cost that is settled later: at least 1, since 0 is admitted whatever the key owes. */
   public Claim asEstimate() {
     return charge != null && cost() == 0 ? withCost(1) : this;
   }

@@ -36,7 +36,7 @@ public final class Claims {
     return ofGiven(rule, keyFor(rule, written), written, null, cost);
   }
 
-  /** The same in a tier that only a request could tell. */
+  /** The same in the named tier, since without a request the key's tier may be unknown. */
   public Claim ofKeyInTier(Rule rule, @Nullable String written, String tier) {
     Key key = keyFor(rule, written);
     return claim(rule, key, rule.quotas().quotaInTier(key, tier), rule.cost().fixed());

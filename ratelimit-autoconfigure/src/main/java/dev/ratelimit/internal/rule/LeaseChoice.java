@@ -52,7 +52,7 @@ record LeaseChoice(LeaseSize size, @Nullable String passedOverFor) {
     return isOnBuiltInStore ? null : "store";
   }
 
-  /** Says in the store's name why the rule was passed over, so that the start-up log shows it. */
+  /** Adds to the store's name why the default lease does not apply, for the start-up log. */
   Rule.Placement noteOn(Rule.Placement place) {
     return passedOverFor == null || place.local()
         ? place

@@ -74,7 +74,7 @@ public final class Overrides {
     if (entry == null || left <= 0) {
       return null;
     }
-    // The rule may since have become one whose limits reach less far.
+    // Since the override was set, the rule may have changed to an algorithm with a lower maximum.
     long limit =
         entry.limit() == Limit.UNLIMITED.permits()
             ? entry.limit()
@@ -133,7 +133,7 @@ public final class Overrides {
   /** How long the whole rule is still paused, or 0. */
   public long pausedMillis(Rule rule) {
     OverrideStore store = storeOf(rule);
-    // In this order, since a pause leaves the first only once it is in the second.
+    // Unshared first: a pause moves from there to the table, and could otherwise be missed in both.
     Long unshared = unsharedPauses.isEmpty() ? null : unsharedPauses.get(idOf(rule));
     OverrideTable table = store.table();
     OverrideEntry shared = table.isEmpty() ? null : table.get(idOf(rule), OverrideEntry.PAUSE);
@@ -171,7 +171,7 @@ public final class Overrides {
     return storeOf(rule).change(change);
   }
 
-  /** Forgets what the stores do not hold. */
+  /** Forgets the pauses that have not reached a store. */
   public void clear() {
     unsharedPauses.clear();
   }

@@ -38,7 +38,7 @@ public final class QuotaResolver {
     GROUPS,
     /** Single callers, spelt exactly: another spelling is another key, with a quota of its own. */
     CALLERS,
-    /** The same, by a value that may be an API key. */
+    /** Single callers too, by names that may be API keys and so are never shown. */
     SECRETS
   }
 

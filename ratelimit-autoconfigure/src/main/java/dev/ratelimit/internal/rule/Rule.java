@@ -66,7 +66,7 @@ public record Rule(
   }
 
   /**
-   * Whether a permit is all that an admission means: no pace, block, refund or settling follows.
+   * Whether the rule is done with a request once it is charged: no pace, block, refund or settling follows.
    */
   public boolean onlyCounts() {
     return count == Count.ALL

@@ -137,7 +137,7 @@ public class SingleSource extends KeySource {
     return looksMarked(value) ? "=" + value : value;
   }
 
-  /** Only a long value can spare its last characters. A bean's may be anything. */
+  /** Hides what may be a secret, as a bean's value may be too. A long value shows its last four characters. */
   @Override
   final String masked(String stored) {
     boolean isAddressOrUser = stored.startsWith(TAG) && !stored.startsWith("=", 1);
@@ -261,7 +261,7 @@ public class SingleSource extends KeySource {
     }
   }
 
-  /** Each rule's differs, so that global rules do not all meet on one shard. */
+  /** One key for all callers. It holds the rule's name, so that global rules spread over the shards. */
   static final class Global extends SingleSource {
     private final String key;
 

@@ -5,6 +5,6 @@ import dev.ratelimit.store.Charge;
 /** A store that may repeat a refusal without asking again. */
 public interface RemembersRefusals {
 
-  /** The refusal of this charge may end at any moment, through any instance. */
+  /** Stops repeating this charge's refusal, which a refund on any instance may end at any moment. */
   void forgetRefusal(Charge charge);
 }

@@ -2,7 +2,7 @@ package dev.ratelimit.internal.store;
 
 import org.jspecify.annotations.Nullable;
 
-/** A built-in store could not decide, and has reported why. */
+/** A shared store could not decide. The cause is already logged. */
 public final class StoreFailure extends RuntimeException {
 
   private static final long serialVersionUID = 1;

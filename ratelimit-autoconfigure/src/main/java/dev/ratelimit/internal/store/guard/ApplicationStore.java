@@ -143,7 +143,7 @@ public final class ApplicationStore implements SharedStore {
       if (request.operation == Request.Operation.PROBE) {
         prober.execute(() -> ask(request));
       } else if (failure != null && request.isOwed()) {
-        // Once the bean has failed it, nobody could tell whether it may be sent again.
+        // Kept for later: if the failing bean got it, nobody could tell whether it had run.
         lane.failedBeforeRunning(List.of(request), failure);
       } else {
         ask(request);

@@ -34,7 +34,7 @@ import org.springframework.util.Assert;
  */
 public final class GuardedStore implements RateLimitStore, RemembersRefusals, AutoCloseable {
 
-  /** Probes at start-up keep no request waiting. */
+  /** Extra time for the probes at start-up, which no request waits for. */
   private static final int WARM_UP_GRACE_TIMEOUTS = 8;
 
   private static final int MAX_CHARGES = 500;

@@ -47,7 +47,7 @@ final class RecentRefusals {
     if (slots.get(slot) == null || changes.isUnderWay(charge)) {
       return null;
     }
-    // Read again after that, or a refund that ends in between would leave a stale refusal.
+    // Read only now: a refund that ended just before the check has cleared the slot.
     PastRefusal[] refusals = slots.get(slot);
     for (int i = 0; refusals != null && i < refusals.length; i++) {
       PastRefusal refusal = refusals[i];

@@ -65,8 +65,7 @@ final class RememberedRefusals {
   }
 
   /**
-   * Repeats no refusal that the request may outdate until it has ended. Forgetting them at once
-   * would miss one that is on its way back from the store.
+   * While a refund, reset or forced charge is under way, its key's refusals are not repeated, and when it ends they are forgotten. Forgetting them now would miss one that is on its way back from the store.
    */
   @SuppressWarnings("FutureReturnValueIgnored")
   void beforeSending(Request request) {
@@ -109,7 +108,7 @@ final class RememberedRefusals {
         long sentAt = request.sentAtMillis;
         recent.remember(charge, decision, sentAt, request.steadyMillisOf(i, decision));
         lasting.remember(charge, decision, sentAt);
-        // A store that answers on several threads may have refused before that change.
+        // A refund or reset has ended meanwhile, and the store may have refused before running it.
         if (changes.hasEndedSince(request.changesMark, charge)) {
           recent.forget(charge);
         }
@@ -118,7 +117,7 @@ final class RememberedRefusals {
     for (int i = 0; allFit && i < decisions.size(); i++) {
       Charge charge = request.charges.get(i);
       if (charge.takes() && decisions.get(i).remaining() == 0) {
-        // This rule now refuses too, maybe for longer, which another's repeated refusal would hide.
+        // This rule is now used up. Repeating another rule's refusal could hide its longer wait.
         recent.forgetClient(charge);
       } else if (charge.takes()) {
         recent.forget(charge);

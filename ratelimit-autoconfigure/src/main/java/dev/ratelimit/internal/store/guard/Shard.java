@@ -172,7 +172,7 @@ final class Shard {
     trial = null;
   }
 
-  /** The lane opens before the store is called up; the lock keeps its next failure after both. */
+  /** Puts the new lane to work and reports the shard as up, or returns false if that lane has failed already. The lock keeps {@link #laneFailed} from coming in between. */
   private synchronized boolean recover(@Nullable Lane next) {
     if (next != null && next.failure() != null) {
       return false;

@@ -39,7 +39,7 @@ final class UsageChanges {
     return underWay.get(cellOf(charge)) > 0;
   }
 
-  /** Names the present moment. */
+  /** The present moment, for {@link #hasEndedSince}. */
   long mark() {
     return ended.get();
   }

@@ -33,7 +33,7 @@ public final class JdbcStore implements SharedStore {
   private final @Nullable Sweeper sweeper;
 
   /**
-   * Connects and creates the table. An absent database is no error, and both are made up for later.
+   * Connects and creates the table. An absent database is no error: both are then done once it answers.
    *
    * @throws UnusableDatabaseException if the database answers and cannot hold the limits
    */

@@ -23,7 +23,7 @@ final class Sweeper {
   private final Database database;
   private final @Nullable RateLimitClock clock;
 
-  /** At random at first, so that instances share the work and a restart does not begin anew. */
+  /** The last id seen. It starts at random, so that instances and restarts do not all sweep the same rows. */
   private String cursor;
 
   private int newRows;
@@ -57,7 +57,7 @@ final class Sweeper {
     try {
       return database.withUsageTable(this::step);
     } catch (RuntimeException | OutOfMemoryError e) {
-      // Requests report an outage.
+      // Only at debug level: if this is an outage, requests report it.
       log.debug("Expired rows could not be deleted", e);
       return 0;
     }

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The permits that this instance holds for one key: the block being spent and the next.
  *
- * <p>A block's size is the recent demand in one life, as far as the {@link LeaseTerms} allow. The
+ * <p>A block's size is what the key lately used in the time that a block lives, as far as the {@link LeaseTerms} allow. The
  * next is fetched when the last is nearly spent or nearly stale, and no request waits for it.
  *
  * <p>The shared store is never called under the lock: its replies take that lock too.
@@ -55,7 +55,7 @@ final class Lease {
   private volatile CompletableFuture<?> lastFetch = CompletableFuture.completedFuture(null);
   private boolean ended;
 
-  /** Demand is counted in periods of one life. */
+  /** Demand is counted in periods as long as a block's {@link LeaseTerms#lifeMillis life}. */
   private long periodStart;
 
   private long demand;

@@ -18,7 +18,7 @@ public final class Leases implements AutoCloseable {
   private static final int MAX_LEASES = 10_000;
   private static final long SWEEP_MICROS = 20_000;
 
-  /** A key whose tier, override or rule changes leaves its permits at once. */
+  /** Holds the quota, so that a key whose limit changes stops spending its old lease at once. */
   private record Id(String keyspace, String key, Quota quota, LeaseSize size) {
     Id(Charge charge, LeaseSize size) {
       this(charge.keyspace().id(), charge.key(), charge.quota(), size);
@@ -40,7 +40,7 @@ public final class Leases implements AutoCloseable {
     this(shared, clock, true);
   }
 
-  /** Unless it {@code sweeps}, the caller does. */
+  /** With {@code sweeps} false there is no thread, and the caller must {@link #sweep}. */
   Leases(RateLimitStore shared, RateLimitClock clock, boolean sweeps) {
     this.shared = shared;
     this.clock = clock;

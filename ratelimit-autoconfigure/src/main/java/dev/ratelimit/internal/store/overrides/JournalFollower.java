@@ -30,7 +30,7 @@ final class JournalFollower {
   private static final int TOLERATED_OUTDATED_LINES = 1000;
   private static final long TIME_CHECK_NANOS = TimeUnit.SECONDS.toNanos(5);
 
-  /** A time that seems only this much earlier has just come by a slower reply. */
+  /** The store's clock seems behind when a reply is slow, so a step back this small is ignored. */
   private static final long SLOW_REPLY_MILLIS = 250;
 
   private final Journal journal;

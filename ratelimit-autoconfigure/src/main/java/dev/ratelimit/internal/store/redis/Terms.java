@@ -17,7 +17,7 @@ import java.nio.ByteBuffer;
  */
 record Terms(Algorithm algorithm, ScriptOperation operation, Quota quota, long cost, long receipt) {
 
-  /** A calendar quota's terms end in the starts of so many periods, about half of them past. */
+  /** How many period boundaries follow a calendar quota's terms, about half of them in the past. */
   private static final int BOUNDARIES = 6;
 
   static Terms of(Request request, Charge charge) {

@@ -22,7 +22,7 @@ record BorrowingDialer(RedisConnectionFactory factory) implements Dialer {
     return other == factory;
   }
 
-  /** A thread that blocks in another's code cannot be asked. */
+  /** Always complete: there is no way to tell whether an unknown client's threads are behind. */
   @Override
   public CompletableFuture<?> heartbeat() {
     return CompletableFuture.completedFuture(true);

@@ -31,7 +31,7 @@ final class KeptNode {
         .whenComplete(
             (reply, failure) -> {
               if (failure == null && ping.isCompletedExceptionally()) {
-                // It was only late, as on a starved machine.
+                // The node answers, so its ping was only late, as on a starved machine.
                 ping = CompletableFuture.completedFuture(true);
               }
               underWay.decrementAndGet();

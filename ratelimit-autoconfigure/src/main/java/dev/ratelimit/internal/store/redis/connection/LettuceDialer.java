@@ -64,7 +64,7 @@ final class LettuceDialer implements Dialer {
             List.copyOf(seeds.keySet()),
             Objects.requireNonNullElse(serverUri.getSentinelMasterId(), ""));
 
-    // Threads that the application's client made for itself end with it, before leases go back.
+    // Shares only threads that outlive the application's client, since leases go back after it ends.
     client =
         factory
             .getClientConfiguration()
