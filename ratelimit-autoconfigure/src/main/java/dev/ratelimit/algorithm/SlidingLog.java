@@ -191,7 +191,10 @@ sealed class SlidingLog extends Window {
     summarize();
   }
 
-  /** The default sliding window: under a limit above 32, the requests of each 32nd of the window share an entry. */
+  /**
+   * The default sliding window: under a limit above 32, the requests of each 32nd of the window
+   * share an entry.
+   */
   static final class Bounded extends SlidingLog {
 
     @Override

@@ -65,7 +65,10 @@ abstract class Window extends SavableUsage {
     return add(quota, now, permits);
   }
 
-  /** Takes what fits and adds the rest to the debt, whose first instalment is due one window after there is room for it. */
+  /**
+   * Takes what fits and adds the rest to the debt, whose first instalment is due one window after
+   * there is room for it.
+   */
   @Override
   public final long force(Quota quota, long now, long permits) {
     long fitting = Math.min(permits, available(quota, now));

@@ -6,7 +6,10 @@ import dev.ratelimit.internal.rule.RuleSet;
 import dev.ratelimit.internal.rule.RuleText;
 import java.util.List;
 
-/** Notes whether the application's HTTP clients were built with the limiter in them, so that a rule with hosts that would limit nothing is reported. */
+/**
+ * Notes whether the application's HTTP clients were built with the limiter in them, so that a rule
+ * with hosts that would limit nothing is reported.
+ */
 final class BuiltClients {
   private final boolean hasOutboundRules;
   private volatile boolean anyIsLimited;
@@ -16,7 +19,10 @@ final class BuiltClients {
     hasOutboundRules = rules.stream().anyMatch(RuleText::isOutbound);
   }
 
-  /** Decides and notes whether a blocking client that is being built gets the interceptor. It does only if some rule has hosts, since an interceptor makes it buffer each request's body. */
+  /**
+   * Decides and notes whether a blocking client that is being built gets the interceptor. It does
+   * only if some rule has hosts, since an interceptor makes it buffer each request's body.
+   */
   boolean blockingClientIsLimited() {
     if (hasOutboundRules) {
       anyIsLimited = true;

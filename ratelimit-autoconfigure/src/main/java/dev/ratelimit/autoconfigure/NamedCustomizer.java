@@ -12,7 +12,8 @@ import org.springframework.util.ClassUtils;
  * A bean of a one-method interface that is known only by name, since its package or its library's
  * version depends on the version of Spring Boot.
  *
- * @param <T> left open, so that Spring calls {@link #getObjectType}; after AOT it would trust a declared type instead
+ * @param <T> left open, so that Spring calls {@link #getObjectType}; after AOT it would trust a
+ *     declared type instead
  */
 final class NamedCustomizer<T> implements FactoryBean<T> {
   private final @Nullable Class<?> type;

@@ -1,18 +1,15 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.internal.store.lease.LeaseSize;
 import dev.ratelimit.algorithm.CalendarWindow;
 import dev.ratelimit.internal.aop.AnnotatedMethods;
 import dev.ratelimit.internal.http.Routes;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.rule.RuleSet;
 import dev.ratelimit.internal.rule.RuleSummary;
-import dev.ratelimit.internal.rule.RuleText;
 import dev.ratelimit.internal.rule.SingleSource;
+import dev.ratelimit.internal.store.lease.LeaseSize;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.ListableBeanFactory;

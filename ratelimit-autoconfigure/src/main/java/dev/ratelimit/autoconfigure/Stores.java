@@ -1,7 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.internal.Names;
 import dev.ratelimit.RateLimitClock;
+import dev.ratelimit.internal.Names;
 import dev.ratelimit.internal.config.RateLimitProperties;
 import dev.ratelimit.internal.ops.Meters;
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
@@ -22,7 +22,6 @@ import dev.ratelimit.store.RateLimitStore;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;

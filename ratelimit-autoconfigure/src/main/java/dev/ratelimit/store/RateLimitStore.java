@@ -7,7 +7,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps usage, and owns atomicity, expiry and the clock. An application's own bean replaces Redis and SQL, and serves every rule but those with {@code store: memory}.
+ * Keeps usage, and owns atomicity, expiry and the clock. An application's own bean replaces Redis
+ * and SQL, and serves every rule but those with {@code store: memory}.
  *
  * <p>A future that fails, or is not complete within the {@link #timeout}, hands the request to the
  * failure policy.

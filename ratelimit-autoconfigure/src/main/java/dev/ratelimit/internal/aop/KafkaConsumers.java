@@ -1,18 +1,16 @@
 package dev.ratelimit.internal.aop;
 
-import dev.ratelimit.internal.PrivateMembers;
 import dev.ratelimit.RateLimited;
+import dev.ratelimit.internal.PrivateMembers;
 import dev.ratelimit.internal.ThrottledLog;
 import java.time.Duration;
 import java.util.HashSet;
-import java.util.Objects;
 import java.util.Set;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.springframework.beans.BeansException;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.context.ApplicationListener;
 import org.springframework.kafka.event.ConsumerStartedEvent;
 import org.springframework.kafka.event.ConsumerStoppingEvent;

@@ -29,7 +29,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param exempt Addresses and CIDR ranges that no rule limits.
  * @param headers Families of quota headers to send.
  * @param quotaPath Path at which callers are served their own quotas. None by default.
- * @param maxWaiting Most requests that wait at once; further ones are refused. By default half the server's threads, or 10,000 on virtual threads and WebFlux.
+ * @param maxWaiting Most requests that wait at once; further ones are refused. By default half the
+ *     server's threads, or 10,000 on virtual threads and WebFlux.
  * @param lease Lease of the rules that name none: auto, none, or the most permits to take from a
  *     shared store at once. It passes over rules whose promise a lease would weaken.
  * @param memory The memory store.

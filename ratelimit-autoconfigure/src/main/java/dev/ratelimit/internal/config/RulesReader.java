@@ -174,7 +174,10 @@ public final class RulesReader {
     }
   }
 
-  /** A higher source wins for each property, a list counting as one. Names keep the spelling of the lowest source. */
+  /**
+   * A higher source wins for each property, a list counting as one. Names keep the spelling of the
+   * lowest source.
+   */
   private RuleText merge(List<Layer> ofOneRule) {
     Map<String, String> merged = new LinkedHashMap<>();
     for (Layer layer : ofOneRule) {

@@ -31,7 +31,9 @@ public final class Admission {
   /** How often it asks again in any case, so that a reset, a refund or a raised limit is seen. */
   private static final long MAX_POLL_MILLIS = 1000;
 
-  /** A login that waits behind other attempts gives up once none has been admitted for this long. */
+  /**
+   * A login that waits behind other attempts gives up once none has been admitted for this long.
+   */
   private static final long LOGIN_STALL_MILLIS = 10_000;
 
   private final Engine engine;
@@ -158,7 +160,9 @@ public final class Admission {
     return place == null ? ask() : lookAhead(place);
   }
 
-  /** A request's login waits for running attempts with no max-wait, as most of them are refunded. */
+  /**
+   * A request's login waits for running attempts with no max-wait, as most of them are refunded.
+   */
   private boolean isLogin(Claim claim) {
     return reservation.inRequest && claim.rule().count() == Count.FAILED_LOGINS;
   }

@@ -151,7 +151,8 @@ final class Answer {
     shortenWaitForRunningCalls();
     BlockFor blockFor = rule.blockFor();
     boolean certain =
-        finalChargesCheck == null || !(finalChargesCheck.isCompletedExceptionally() || finalChargesLeaveRoom());
+        finalChargesCheck == null
+            || !(finalChargesCheck.isCompletedExceptionally() || finalChargesLeaveRoom());
     if (blockFor != null && certain) {
       StoreCalls.acquire(store, List.of(blockFor.start(charge().key())))
           .thenAccept(

@@ -2,25 +2,16 @@ package dev.ratelimit.internal.engine;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitClock;
-import dev.ratelimit.RateLimiterUnavailableException;
-import dev.ratelimit.Refusal;
-import dev.ratelimit.RuleDecision;
-import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.internal.rule.Claim;
-import dev.ratelimit.internal.rule.Key;
 import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.internal.rule.Overrides;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.RateLimitStore;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,7 +61,8 @@ public final class Engine implements AutoCloseable {
 
   /**
    * A shortcut for a lone claim that needs no reservation: the decision, if its store need not be
-   * waited for. Otherwise null, and nothing is charged. Unlike an {@link InstantAdmission} it may refuse, or spend a leased permit, and no reservation can take it over.
+   * waited for. Otherwise null, and nothing is charged. Unlike an {@link InstantAdmission} it may
+   * refuse, or spend a leased permit, and no reservation can take it over.
    */
   public @Nullable Decision decideAtOnce(Claim claim) {
     Rule rule = claim.rule();
@@ -89,7 +81,9 @@ public final class Engine implements AutoCloseable {
     return decision;
   }
 
-  /** What the claim would be told now; for a shadow rule, as if it were enforced. Charges nothing. */
+  /**
+   * What the claim would be told now; for a shadow rule, as if it were enforced. Charges nothing.
+   */
   public CompletableFuture<Decision> peek(Claim claim) {
     return peekAnswer(claim).thenApply(Answer::decided);
   }

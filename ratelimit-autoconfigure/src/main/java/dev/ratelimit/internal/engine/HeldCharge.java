@@ -63,7 +63,8 @@ final class HeldCharge {
   }
 
   /**
-   * Twice the limit. A request is counted here when it ends, and slow ones that were admitted in different windows may end in the same.
+   * Twice the limit. A request is counted here when it ends, and slow ones that were admitted in
+   * different windows may end in the same.
    */
   private Quota withHeadroom(Quota quota) {
     long twice = Math.min(2 * quota.burst(), rule.algorithm().maxLimit());

@@ -30,7 +30,8 @@ public interface InboundRequest extends Caller {
   CallReservation reservation();
 
   /**
-   * Fetches what the rule or the annotation's key source will read, where that comes asynchronously: on WebFlux the user, the form and the values of resolver beans. Never fails.
+   * Fetches what the rule or the annotation's key source will read, where that comes
+   * asynchronously: on WebFlux the user, the form and the values of resolver beans. Never fails.
    */
   default CompletableFuture<Void> prepare(Rule rule, @Nullable KeySource borrowed) {
     return CompletableFuture.completedFuture(null);

@@ -47,7 +47,10 @@ public final class Limiter implements RateLimiter {
     return cost;
   }
 
-  /** Only a reservation can free a permit in flight, so the methods that return none refuse such a rule. */
+  /**
+   * Only a reservation can free a permit in flight, so the methods that return none refuse such a
+   * rule.
+   */
   private static Claim requireNotInFlight(Claim claim) {
     if (claim.rule().algorithm().holdsInFlight()) {
       throw new IllegalArgumentException(
@@ -135,7 +138,8 @@ public final class Limiter implements RateLimiter {
   }
 
   private static List<Claim> within(Claim claim, Duration timeout) {
-    return List.of(requireNotInFlight(claim).waitingUpTo(Math.max(0, TimeUnit.MILLISECONDS.convert(timeout))));
+    return List.of(
+        requireNotInFlight(claim).waitingUpTo(Math.max(0, TimeUnit.MILLISECONDS.convert(timeout))));
   }
 
   @Override
@@ -180,7 +184,10 @@ public final class Limiter implements RateLimiter {
         });
   }
 
-  /** The future for the application. It completes off the store's threads, since what follows may block, and cancelling it gives the charge back. */
+  /**
+   * The future for the application. It completes off the store's threads, since what follows may
+   * block, and cancelling it gives the charge back.
+   */
   @SuppressWarnings("FutureReturnValueIgnored")
   private <T> CompletableFuture<T> handOver(
       CallReservation call, Admission admission, Function<Verdict, T> result) {

@@ -14,7 +14,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Refunds that are put off for a moment, to keep a flood away from a shared store.
  *
- * <p>Take a client that is over its limit under a rule decided after authentication. Each of its requests would cost the store a charge under the rules before authentication, and then a refund. Instead the permit stays here, and the client's next request borrows it to get as far as the refusal. A request that is admitted after all is charged afresh.
+ * <p>Take a client that is over its limit under a rule decided after authentication. Each of its
+ * requests would cost the store a charge under the rules before authentication, and then a refund.
+ * Instead the permit stays here, and the client's next request borrows it to get as far as the
+ * refusal. A request that is admitted after all is charged afresh.
  */
 final class SparePermits {
 
@@ -27,7 +30,10 @@ final class SparePermits {
 
   private final Map<Charge, List<Spare>> spares = new ConcurrentHashMap<>();
 
-  /** Whether a rule's permits may be kept: its store is shared, and one permit is as good as another. */
+  /**
+   * Whether a rule's permits may be kept: its store is shared, and one permit is as good as
+   * another.
+   */
   static boolean suits(Rule rule) {
     return !rule.placement().local() && rule.onlyCounts();
   }

@@ -14,7 +14,11 @@ import org.jspecify.annotations.Nullable;
 /** The claims of a round that one store decides in one atomic step. */
 final class StoreGroup {
 
-  /** The order of asking. Shadow rules go last. Of the rest memory goes first, as its refusal spares a round trip. A global key follows a client's own, so that a refused client takes none of the permits that all share. */
+  /**
+   * The order of asking. Shadow rules go last. Of the rest memory goes first, as its refusal spares
+   * a round trip. A global key follows a client's own, so that a refused client takes none of the
+   * permits that all share.
+   */
   static final Comparator<StoreGroup> ORDER =
       Comparator.comparingInt(
           group -> {

@@ -132,7 +132,9 @@ final class WaitingLines {
     }
 
     /**
-     * The least time in which the whole line, up to this place, can be served. The line may want more than one burst. The store is then asked about the remainder, and each whole burst adds its time to refill.
+     * The least time in which the whole line, up to this place, can be served. The line may want
+     * more than one burst. The store is then asked about the remainder, and each whole burst adds
+     * its time to refill.
      */
     CompletableFuture<Long> leastWaitMillis() {
       long permits;

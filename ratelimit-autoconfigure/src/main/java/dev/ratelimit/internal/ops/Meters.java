@@ -4,7 +4,9 @@ import dev.ratelimit.internal.rule.OutcomeCounter;
 import dev.ratelimit.internal.store.memory.MemoryStore;
 import java.util.function.BooleanSupplier;
 
-/** What the limiter measures. The default methods do nothing, for an application without Micrometer. */
+/**
+ * What the limiter measures. The default methods do nothing, for an application without Micrometer.
+ */
 public interface Meters {
 
   Meters NONE = new Meters() {};

@@ -1,11 +1,11 @@
 package dev.ratelimit.internal.ops;
 
-import dev.ratelimit.internal.engine.Administration;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Limit;
 import dev.ratelimit.LimitOverride;
 import dev.ratelimit.RateLimiterUnavailableException;
 import dev.ratelimit.internal.Names;
+import dev.ratelimit.internal.engine.Administration;
 import dev.ratelimit.internal.engine.Engine;
 import dev.ratelimit.internal.rule.Claims;
 import dev.ratelimit.internal.rule.Overrides;
@@ -19,7 +19,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

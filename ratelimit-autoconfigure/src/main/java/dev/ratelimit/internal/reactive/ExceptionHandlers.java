@@ -1,7 +1,7 @@
 package dev.ratelimit.internal.reactive;
 
-import dev.ratelimit.internal.PrivateMembers;
 import dev.ratelimit.RateLimitException;
+import dev.ratelimit.internal.PrivateMembers;
 import dev.ratelimit.internal.http.RefusalHandlerMethods;
 import dev.ratelimit.internal.http.Refusals;
 import java.util.LinkedHashMap;

@@ -34,7 +34,8 @@ record AlgorithmChoice(String name, String id, Algorithm algorithm, long windowM
             "algorithm",
             "a calendar window is a fixed window; leave the algorithm out, or write a length such as 30d");
         var calendar = new CalendarWindow(period, zone(text, rule.timeZone()));
-        return new AlgorithmChoice("fixed-window", calendar.name(), calendar, calendar.nominalMillis());
+        return new AlgorithmChoice(
+            "fixed-window", calendar.name(), calendar, calendar.nominalMillis());
       }
     }
     text.require(

@@ -22,7 +22,9 @@ public record BlockFor(Keyspace blocks, long millis) {
   /**
    * The charge that starts a key's block.
    *
-   * <p>Its max-wait of 1 does nothing but make its quota differ from that of {@link #check}. The guard remembers refusals by quota. It would otherwise answer checks with a refused start, and callers would hear the block's wait even where the rule's own is longer.
+   * <p>Its max-wait of 1 does nothing but make its quota differ from that of {@link #check}. The
+   * guard remembers refusals by quota. It would otherwise answer checks with a refused start, and
+   * callers would hear the block's wait even where the rule's own is longer.
    */
   public Charge start(String key) {
     return new Charge(blocks, key, new Quota(1, millis, 1, 1), 1, true);

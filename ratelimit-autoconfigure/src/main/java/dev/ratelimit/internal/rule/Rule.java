@@ -14,7 +14,9 @@ import org.jspecify.annotations.Nullable;
  * @param text the properties as they were written
  * @param maxWaitMillis how long a caller waits for permits; a pace's own bound is in its quota
  * @param actualCost what the request really cost, asked when the response is complete
- * @param finalCharges a second count, of the requests that have ended and stay charged. It tells a refusal that will last from one that running requests cause, which may yet be given back. Null where nothing depends on that
+ * @param finalCharges a second count, of the requests that have ended and stay charged. It tells a
+ *     refusal that will last from one that running requests cause, which may yet be given back.
+ *     Null where nothing depends on that
  */
 public record Rule(
     RuleText text,
@@ -66,7 +68,8 @@ public record Rule(
   }
 
   /**
-   * Whether the rule is done with a request once it is charged: no pace, block, refund or settling follows.
+   * Whether the rule is done with a request once it is charged: no pace, block, refund or settling
+   * follows.
    */
   public boolean onlyCounts() {
     return count == Count.ALL

@@ -137,7 +137,10 @@ public class SingleSource extends KeySource {
     return looksMarked(value) ? "=" + value : value;
   }
 
-  /** Hides what may be a secret, as a bean's value may be too. A long value shows its last four characters. */
+  /**
+   * Hides what may be a secret, as a bean's value may be too. A long value shows its last four
+   * characters.
+   */
   @Override
   final String masked(String stored) {
     boolean isAddressOrUser = stored.startsWith(TAG) && !stored.startsWith("=", 1);
@@ -261,7 +264,9 @@ public class SingleSource extends KeySource {
     }
   }
 
-  /** One key for all callers. It holds the rule's name, so that global rules spread over the shards. */
+  /**
+   * One key for all callers. It holds the rule's name, so that global rules spread over the shards.
+   */
   static final class Global extends SingleSource {
     private final String key;
 

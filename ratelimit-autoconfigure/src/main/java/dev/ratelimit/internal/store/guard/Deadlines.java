@@ -15,7 +15,9 @@ final class Deadlines {
   private static final int FEWEST_TICKS_PER_TIMEOUT = 25;
   private static final long LONGEST_TICK_MICROS = 10_000;
 
-  /** After so many timeouts every tick counts, or blocked client threads would stop time for good. */
+  /**
+   * After so many timeouts every tick counts, or blocked client threads would stop time for good.
+   */
   private static final int MAX_STALLED_TIMEOUTS = 20;
 
   private final long ticksPerTimeout;

@@ -229,9 +229,7 @@ public final class GuardedStore implements RateLimitStore, RemembersRefusals, Au
     if (leases != null) {
       leases.close();
     }
-    endOf(Request::isOwed)
-        .completeOnTimeout(false, SHUTDOWN_WAIT_SECONDS, TimeUnit.SECONDS)
-        .join();
+    endOf(Request::isOwed).completeOnTimeout(false, SHUTDOWN_WAIT_SECONDS, TimeUnit.SECONDS).join();
     closed = true;
     watchdog.shutdownNow();
     shards.values().forEach(Shard::close);

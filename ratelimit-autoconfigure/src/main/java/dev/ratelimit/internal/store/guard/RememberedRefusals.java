@@ -65,7 +65,9 @@ final class RememberedRefusals {
   }
 
   /**
-   * While a refund, reset or forced charge is under way, its key's refusals are not repeated, and when it ends they are forgotten. Forgetting them now would miss one that is on its way back from the store.
+   * While a refund, reset or forced charge is under way, its key's refusals are not repeated, and
+   * when it ends they are forgotten. Forgetting them now would miss one that is on its way back
+   * from the store.
    */
   @SuppressWarnings("FutureReturnValueIgnored")
   void beforeSending(Request request) {

@@ -172,7 +172,10 @@ final class Shard {
     trial = null;
   }
 
-  /** Puts the new lane to work and reports the shard as up, or returns false if that lane has failed already. The lock keeps {@link #laneFailed} from coming in between. */
+  /**
+   * Puts the new lane to work and reports the shard as up, or returns false if that lane has failed
+   * already. The lock keeps {@link #laneFailed} from coming in between.
+   */
   private synchronized boolean recover(@Nullable Lane next) {
     if (next != null && next.failure() != null) {
       return false;

@@ -16,7 +16,10 @@ import org.springframework.dao.DuplicateKeyException;
 final class JdbcJournal implements Journal {
   private static final int ROWS_PER_DELETE = 2000;
 
-  /** The pause before an unusable table is tried again, so that errors do not fill the database's log. */
+  /**
+   * The pause before an unusable table is tried again, so that errors do not fill the database's
+   * log.
+   */
   private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(10);
 
   private final Database database;

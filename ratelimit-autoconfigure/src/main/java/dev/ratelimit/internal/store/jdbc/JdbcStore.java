@@ -33,7 +33,8 @@ public final class JdbcStore implements SharedStore {
   private final @Nullable Sweeper sweeper;
 
   /**
-   * Connects and creates the table. An absent database is no error: both are then done once it answers.
+   * Connects and creates the table. An absent database is no error: both are then done once it
+   * answers.
    *
    * @throws UnusableDatabaseException if the database answers and cannot hold the limits
    */

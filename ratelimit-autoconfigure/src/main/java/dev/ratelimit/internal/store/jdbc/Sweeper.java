@@ -23,7 +23,10 @@ final class Sweeper {
   private final Database database;
   private final @Nullable RateLimitClock clock;
 
-  /** The last id seen. It starts at random, so that instances and restarts do not all sweep the same rows. */
+  /**
+   * The last id seen. It starts at random, so that instances and restarts do not all sweep the same
+   * rows.
+   */
   private String cursor;
 
   private int newRows;

@@ -26,8 +26,7 @@ final class Tables {
    * @param columns those that the table must have
    * @throws UnusableDatabaseException with the DDL, if the table or a right is lacking
    */
-  static void prepare(
-      Session session, String table, String usualName, List<String> columns) {
+  static void prepare(Session session, String table, String usualName, List<String> columns) {
     String name = session.quote(table);
     if (refusalOf(session, "SELECT 1 FROM " + name + " WHERE 1 = 0") == null) {
       requireRights(session, table, usualName, columns, null);

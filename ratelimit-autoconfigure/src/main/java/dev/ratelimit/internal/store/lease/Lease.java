@@ -15,8 +15,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The permits that this instance holds for one key: the block being spent and the next.
  *
- * <p>A block's size is what the key lately used in the time that a block lives, as far as the {@link LeaseTerms} allow. The
- * next is fetched when the last is nearly spent or nearly stale, and no request waits for it.
+ * <p>A block's size is what the key lately used in the time that a block lives, as far as the
+ * {@link LeaseTerms} allow. The next is fetched when the last is nearly spent or nearly stale, and
+ * no request waits for it.
  *
  * <p>The shared store is never called under the lock: its replies take that lock too.
  */

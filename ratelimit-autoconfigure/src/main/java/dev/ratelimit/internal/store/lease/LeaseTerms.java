@@ -17,7 +17,10 @@ record LeaseTerms(Charge charge, LeaseSize size) {
 
   private static final long MAX_LIFE_MILLIS = 1000;
 
-  /** A block's life: how long its permits may be spent. The sliding window counts them from the end of that time, and so frees them late; there it is shorter. */
+  /**
+   * A block's life: how long its permits may be spent. The sliding window counts them from the end
+   * of that time, and so frees them late; there it is shorter.
+   */
   static long lifeMillis(Charge charge) {
     int lives = charge.keyspace().algorithm() == BuiltInAlgorithm.SLIDING_WINDOW ? 50 : 10;
     return Math.max(2, Math.min(MAX_LIFE_MILLIS, charge.quota().windowMillis() / lives));
@@ -39,7 +42,10 @@ record LeaseTerms(Charge charge, LeaseSize size) {
     return Math.min(size.maxBlock(), (remaining - reserve()) / 4);
   }
 
-  /** The charge for a block. Its quota is less the {@link #reserve}, so the store itself refuses a block that would eat into that, however many instances ask. */
+  /**
+   * The charge for a block. Its quota is less the {@link #reserve}, so the store itself refuses a
+   * block that would eat into that, however many instances ask.
+   */
   Charge block(long permits, long lifeMillis) {
     Quota whole = charge.quota();
     long burst = whole.burst() - reserve();
@@ -48,7 +54,9 @@ record LeaseTerms(Charge charge, LeaseSize size) {
     return new Charge(charge.keyspace(), charge.key(), quota, permits, Charge.Kind.TAKE);
   }
 
-  /** How long a block may be spent, from when it was asked for: its life, or until its window ends. */
+  /**
+   * How long a block may be spent, from when it was asked for: its life, or until its window ends.
+   */
   long usableMillis(Charge block, Decision grant) {
     // Less a millisecond, because the two clocks do not tick together.
     return Math.min(block.quota().leaseMillis(), untilNextPeriod(grant.decidedAt()) - 1);

@@ -90,6 +90,10 @@ public final class Leases implements AutoCloseable {
         });
   }
 
+  int size() {
+    return leases.size();
+  }
+
   /** Gives back stale permits and drops idle leases. */
   void sweep() {
     if (!leases.isEmpty()) {

@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * leased permit. If there is none it asks the {@link #shared} store like any other, in one call
  * with its other rules, and then tells what it {@link #saw}.
  *
- * <p>{@link #acquire} never uses a lease. The engine calls it only to check, or to record what follows an admission, such as an actual cost.
+ * <p>{@link #acquire} never uses a lease. The engine calls it only to check, or to record what
+ * follows an admission, such as an actual cost.
  */
 public final class LeasingStore implements RateLimitStore {
 

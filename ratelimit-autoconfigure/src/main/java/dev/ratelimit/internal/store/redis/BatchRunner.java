@@ -29,7 +29,8 @@ final class BatchRunner {
 
   private final AtomicInteger answering = new AtomicInteger();
 
-  BatchRunner(Script script, KeyNames names, ServerRestrictions restrictions, RedisSettings settings) {
+  BatchRunner(
+      Script script, KeyNames names, ServerRestrictions restrictions, RedisSettings settings) {
     this.restrictions = restrictions;
     this.script = script;
     this.names = names;

@@ -30,8 +30,7 @@ final class RedisScripts {
    * @param keys at least one, and all in one hash slot
    */
   @SuppressWarnings("FutureReturnValueIgnored")
-  CompletableFuture<String> run(
-      LuaScript script, List<String> keys, List<String> arguments) {
+  CompletableFuture<String> run(LuaScript script, List<String> keys, List<String> arguments) {
     Link used = link;
     return used.run(script, bytes(keys), bytes(arguments))
         .thenApply(reply -> new String(reply, StandardCharsets.UTF_8))

@@ -73,7 +73,8 @@ public final class RedisStore implements SharedStore {
       List<Request> probe = List.of(Request.probeOutsideLanes(probeOf("")));
       failure =
           waiting.failureOf(
-              prepare(link, "").thenCompose(ready -> newBatchRunner().send(link, probe, nanos -> {})));
+              prepare(link, "")
+                  .thenCompose(ready -> newBatchRunner().send(link, probe, nanos -> {})));
       link.close();
     } while (failure != null && RedisErrors.says(failure, "timed out") && waiting.hasTimeLeft());
     return failure;

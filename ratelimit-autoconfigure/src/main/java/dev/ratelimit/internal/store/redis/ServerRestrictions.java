@@ -13,7 +13,8 @@ import org.apache.commons.logging.LogFactory;
 
 /**
  * What this Redis forbids. It is tried out at start-up and after every failure, before any request
- * is sent, so the limiter adapts by itself and Redis is not reported as up while real calls would fail.
+ * is sent, so the limiter adapts by itself and Redis is not reported as up while real calls would
+ * fail.
  */
 final class ServerRestrictions {
 
@@ -83,7 +84,10 @@ final class ServerRestrictions {
             });
   }
 
-  /** Notes what is forbidden. Temporary faults, such as a full Redis, are left for the probe to report. */
+  /**
+   * Notes what is forbidden. Temporary faults, such as a full Redis, are left for the probe to
+   * report.
+   */
   private void learn(String timeError, String sortedSetError, String stringError) {
     if (!timeError.isEmpty() && !refusesTime) {
       log.info("The rate limit store refuses TIME in scripts, so each instance's clock decides");

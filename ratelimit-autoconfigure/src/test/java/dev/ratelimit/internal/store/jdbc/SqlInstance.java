@@ -104,7 +104,7 @@ public final class SqlInstance implements AutoCloseable {
   /** Holds the store's thread meanwhile, so that the requests made share transactions. */
   public void whileBusy(Runnable requests) {
     var done = new CompletableFuture<Boolean>();
-    CompletableFuture<Boolean> held = unguarded.submit(session -> done.join());
+    CompletableFuture<Boolean> held = unguarded.database.submit(session -> done.join());
     try {
       requests.run();
     } finally {
@@ -114,7 +114,7 @@ public final class SqlInstance implements AutoCloseable {
   }
 
   <T> T inSession(Function<Session, T> work) {
-    return unguarded.submit(work).join();
+    return unguarded.database.submit(work).join();
   }
 
   long rows() {

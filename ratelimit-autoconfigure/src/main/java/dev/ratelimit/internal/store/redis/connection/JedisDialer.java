@@ -40,7 +40,8 @@ final class JedisDialer implements Dialer {
     forSeeds =
         sentinels == null
             ? forServers
-            : withTimeout(PrivateMembers.call(factory, "createSentinelClientConfig", sentinels), timeout);
+            : withTimeout(
+                PrivateMembers.call(factory, "createSentinelClientConfig", sentinels), timeout);
   }
 
   private static JedisClientConfig withTimeout(JedisClientConfig settings, Duration timeout) {

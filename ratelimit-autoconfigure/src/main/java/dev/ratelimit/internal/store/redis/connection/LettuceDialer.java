@@ -64,7 +64,7 @@ final class LettuceDialer implements Dialer {
             List.copyOf(seeds.keySet()),
             Objects.requireNonNullElse(serverUri.getSentinelMasterId(), ""));
 
-    // Shares only threads that outlive the application's client, since leases go back after it ends.
+    // Shares only threads that outlive the application's client: leases go back after it ends.
     client =
         factory
             .getClientConfiguration()
@@ -88,7 +88,8 @@ final class LettuceDialer implements Dialer {
     if (applications instanceof RedisClusterClient) {
       return Layout.Kind.CLUSTER;
     }
-    if (PrivateMembers.readOrNull(factory, "configuration") instanceof RedisStaticMasterReplicaConfiguration) {
+    if (PrivateMembers.readOrNull(factory, "configuration")
+        instanceof RedisStaticMasterReplicaConfiguration) {
       return Layout.Kind.LISTED_REPLICAS;
     }
     if (factory.isRedisSentinelAware()) {

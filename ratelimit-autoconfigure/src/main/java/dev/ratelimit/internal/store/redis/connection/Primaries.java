@@ -180,7 +180,10 @@ final class Primaries implements AutoCloseable {
     return SlotMap.ask(node, address, layout).orTimeout(timeout.toNanos(), TimeUnit.NANOSECONDS);
   }
 
-  /** Adopts the map's primary for each slot that has none, or where {@code givesWay} accepts the known and the told one. */
+  /**
+   * Adopts the map's primary for each slot that has none, or where {@code givesWay} accepts the
+   * known and the told one.
+   */
   private synchronized void believe(SlotMap map, BiPredicate<Address, Address> givesWay) {
     members = map.members();
     if (!isCluster() && all.equals(Set.of(map.ranges().get(0).primary()))) {

@@ -8,14 +8,14 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class CallbacksTest {
+class CallbackExecutorTest {
 
   @Test
   void everyTaskRunsThoughAllBeforeItBlock() throws Exception {
     int tasks = 50;
     var started = new CountDownLatch(tasks);
     var release = new Semaphore(0);
-    try (var callbacks = new Callbacks()) {
+    try (var callbacks = new CallbackExecutor()) {
       for (int i = 0; i < tasks; i++) {
         callbacks.execute(
             () -> {
@@ -33,7 +33,7 @@ class CallbacksTest {
   void noTaskIsLostAmongManySendersOrToClosing() throws Exception {
     int tasks = 100_000;
     var done = new CountDownLatch(tasks);
-    var callbacks = new Callbacks();
+    var callbacks = new CallbackExecutor();
     IntStream.range(0, tasks)
         .parallel()
         .forEach(
