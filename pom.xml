@@ -9,7 +9,7 @@
   <packaging>pom</packaging>
 
   <name>Rate limiter for Spring Boot</name>
-  <description>Exact, fast rate limiting for Spring Boot, in memory or shared through Redis.</description>
+  <description>Exact, fast rate limiting for Spring Boot, in memory or shared through Redis or SQL.</description>
 
   <licenses>
     <license>

@@ -56,7 +56,7 @@ public class SingleSource extends KeySource {
     this.ignoresCase = ignoresCase;
   }
 
-  public final Kind kind() {
+  final Kind kind() {
     return reader.kind();
   }
 
