@@ -6,12 +6,10 @@ import dev.ratelimit.internal.http.Routes;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.internal.rule.RuleSet;
 import dev.ratelimit.internal.rule.RuleSummary;
-import dev.ratelimit.internal.rule.RuleText;
 import dev.ratelimit.internal.rule.SingleSource;
+import dev.ratelimit.internal.store.lease.LeaseSize;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -50,7 +48,7 @@ final class RuleReport {
     return StringUtils.trimTrailingCharacter(environment.getProperty(property, ""), '/');
   }
 
-  void log(List<RuleText> texts) {
+  void log() {
     List<Rule> rules = annotated.allRules();
     log.info(
         "Rate limiting with the %s store and %d rule(s)"
@@ -64,11 +62,6 @@ final class RuleReport {
           "Neither spring.application.name nor ratelimit.redis.key-prefix is set, so rules share"
               + " their quotas with those of the same name in any such application on this Redis");
     }
-    Set<String> leased =
-        texts.stream()
-            .filter(text -> text.properties().containsKey("lease"))
-            .map(RuleText::name)
-            .collect(Collectors.toSet());
     for (Rule rule : rules) {
       List<String> methods = annotated.methodsUsing(rule);
       Map<String, Object> summary = RuleSummary.of(rule);
@@ -80,7 +73,7 @@ final class RuleReport {
         summary.put("decided", (rule.needsUser() ? "after" : "before") + " Spring Security");
       }
       log.info("Rule '" + rule.name() + "': " + summary);
-      if (leased.contains(rule.name()) && rule.placement().local()) {
+      if (asksForLease(rule) && rule.placement().local()) {
         log.info("Rule '" + rule.name() + "' is kept in memory, where its lease has no effect");
       }
       if (rule.algorithm() instanceof CalendarWindow && rule.placement().local()) {
@@ -113,6 +106,11 @@ final class RuleReport {
     }
   }
 
+  private static boolean asksForLease(Rule rule) {
+    String lease = rule.text().properties().get("lease");
+    return lease != null && !LeaseSize.NONE.equals(LeaseSize.parse(lease.strip()));
+  }
+
   private void checkPathRule(Rule rule) {
     if (!web) {
       warn(rule, "has paths, but this is not a web application");
@@ -131,7 +129,7 @@ final class RuleReport {
     }
     if (!secured
         && (!rule.reads(SingleSource.Kind.USER_ID).isEmpty()
-            || "role".equals(rule.limits().tierBy()))) {
+            || "role".equals(rule.quotas().tierBy()))) {
       warn(
           rule,
           "reads the user, but Spring Security is not set up. A request without a principal is"

@@ -1,6 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.RateLimitClock;
+import dev.ratelimit.internal.Names;
 import dev.ratelimit.internal.config.RateLimitProperties;
 import dev.ratelimit.internal.ops.Meters;
 import dev.ratelimit.internal.rule.InvalidConfigurationException;
@@ -21,7 +22,6 @@ import dev.ratelimit.store.RateLimitStore;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
@@ -114,7 +114,7 @@ final class Stores implements Placements, AutoCloseable {
     if (type == StoreType.MEMORY || builtIn.containsKey(type)) {
       return builtIn.get(type);
     }
-    String name = type.name().toLowerCase(Locale.ROOT);
+    String name = Names.of(type);
     for (StoreOpener opener : openers) {
       SharedStore store = opener.type() == type ? opener.open().get() : null;
       if (store != null) {

@@ -32,7 +32,7 @@ public final class DecisionReporter implements AutoCloseable {
   private static final int MAX_QUEUED = 1000;
   private static final Charge REFUSALS = budget("#refusals");
 
-  /** Apart, so that a flood of refusals hides no block. */
+  /** Blocks have a budget of their own, so that a flood of refusals hides none of their events. */
   private static final Charge BLOCKS = budget("#blocks");
 
   final MostRefused mostRefused;
@@ -75,7 +75,7 @@ public final class DecisionReporter implements AutoCloseable {
   void decided(Claim claim, Decision decision) {
     Rule rule = claim.rule();
     if (decision.status() == Decision.Status.ALLOWED) {
-      rule.tally().count(Outcome.ALLOWED);
+      rule.outcomes().count(Outcome.ALLOWED);
     } else {
       notPlainlyAllowed(rule, claim.key(), decision);
       if (!decision.allowed() && !decision.storeFailed()) {
@@ -93,7 +93,7 @@ public final class DecisionReporter implements AutoCloseable {
           case REFUSED, NEVER_FITS, BLOCKED ->
               rule.isShadow() ? Outcome.SHADOW_DENIED : Outcome.DENIED;
         };
-    rule.tally().count(outcome);
+    rule.outcomes().count(outcome);
     if (!decision.allowed()
         && !decision.storeFailed()
         && fits(oncePerWindow(rule, key))
@@ -123,7 +123,7 @@ public final class DecisionReporter implements AutoCloseable {
     return announced.acquireAtOnce(charge).allowed();
   }
 
-  /** Makes the key's next refusal a first one. */
+  /** Lets the key's next refusal publish an event again. */
   @SuppressWarnings("FutureReturnValueIgnored") // memory answers at once
   void forget(Rule rule, Key key) {
     announced.reset(oncePerWindow(rule, key));

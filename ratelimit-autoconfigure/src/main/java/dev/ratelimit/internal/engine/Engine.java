@@ -2,25 +2,16 @@ package dev.ratelimit.internal.engine;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitClock;
-import dev.ratelimit.RateLimiterUnavailableException;
-import dev.ratelimit.Refusal;
-import dev.ratelimit.RuleDecision;
-import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.internal.rule.Claim;
-import dev.ratelimit.internal.rule.Key;
 import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.internal.rule.Overrides;
 import dev.ratelimit.internal.rule.Rule;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.RateLimitStore;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,7 +30,7 @@ public final class Engine implements AutoCloseable {
   final SparePermits spares = new SparePermits();
 
   private final Overrides overrides;
-  private final Callbacks callbacks = new Callbacks();
+  private final CallbackExecutor callbacks = new CallbackExecutor();
 
   /**
    * Creates the engine.
@@ -63,21 +54,22 @@ public final class Engine implements AutoCloseable {
     renewals = new Renewals(clock);
   }
 
-  /** A new reservation. One that serves a request waits only while there is room to. */
+  /** A new reservation. One {@code inRequest} needs a seat in the {@link WaitingRoom} to wait. */
   public CallReservation open(boolean inRequest) {
     return new CallReservation(this, inRequest);
   }
 
   /**
    * A shortcut for a lone claim that needs no reservation: the decision, if its store need not be
-   * waited for. Otherwise null, and nothing is charged.
+   * waited for. Otherwise null, and nothing is charged. Unlike an {@link InstantAdmission} it may
+   * refuse, or spend a leased permit, and no reservation can take it over.
    */
   public @Nullable Decision decideAtOnce(Claim claim) {
     Rule rule = claim.rule();
     Charge charge = claim.charge();
     if (charge == null
         || rule.blockFor() != null
-        || rule.kept() != null
+        || rule.finalCharges() != null
         || rule.isShadow()
         || barredMillis(claim) > 0) {
       return null;
@@ -89,13 +81,15 @@ public final class Engine implements AutoCloseable {
     return decision;
   }
 
-  /** What each claim would be told by itself, a shadow rule's included. Charges nothing. */
+  /**
+   * What the claim would be told now; for a shadow rule, as if it were enforced. Charges nothing.
+   */
   public CompletableFuture<Decision> peek(Claim claim) {
-    return peeked(claim).thenApply(Answer::decided);
+    return peekAnswer(claim).thenApply(Answer::decided);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // the inner future is composed
-  CompletableFuture<Answer> peeked(Claim claim) {
+  CompletableFuture<Answer> peekAnswer(Claim claim) {
     if (claim.charge() != null) {
       spares.giveBack(claim.charge());
     }
@@ -112,49 +106,6 @@ public final class Engine implements AutoCloseable {
         .whenComplete((same, failure) -> answer.shortenWaitForRunningCalls());
   }
 
-  /**
-   * Forgets what a key has used and lifts its block, in its store and in the memory that stands in
-   * for that store. Blocks, since only operators and tests ask.
-   *
-   * @throws RateLimiterUnavailableException if the store fails
-   */
-  public void reset(Rule rule, Key key) {
-    Quota quota = rule.limits().base();
-    List<Charge> charges = new ArrayList<>();
-    Stream.of(rule.keyspace(), rule.kept())
-        .filter(Objects::nonNull)
-        .forEach(keyspace -> charges.add(new Charge(keyspace, key.stored(), quota, 0, true)));
-    if (rule.blockFor() != null) {
-      charges.add(rule.blockFor().start(key.stored()));
-    }
-    reporter.forget(rule, key);
-    spares.giveBackAll();
-    await(
-        rule,
-        CompletableFuture.allOf(
-            Stream.of(fallback, rule.store())
-                .flatMap(store -> charges.stream().map(each -> StoreCalls.reset(store, each)))
-                .toArray(CompletableFuture<?>[]::new)));
-  }
-
-  /**
-   * Waits for an operator's change to a rule's store.
-   *
-   * @throws RateLimiterUnavailableException if the store fails
-   */
-  public static void await(Rule rule, CompletableFuture<?> change) {
-    try {
-      change.join();
-    } catch (CompletionException e) {
-      if (e.getCause() instanceof IllegalArgumentException refused) {
-        throw refused;
-      }
-      var unavailable =
-          new RuleDecision(rule.name(), rule.windowMillis(), FailurePolicies.unavailable(rule));
-      throw new RateLimiterUnavailableException(new Refusal(List.of(unavailable)));
-    }
-  }
-
   /** Threads on which what follows a verdict may block. */
   public Executor callbacks() {
     return callbacks;
@@ -166,10 +117,6 @@ public final class Engine implements AutoCloseable {
 
   public MostRefused mostRefused() {
     return reporter.mostRefused;
-  }
-
-  public Renewals renewals() {
-    return renewals;
   }
 
   /** How long the key's ban or the rule's pause still lasts. */

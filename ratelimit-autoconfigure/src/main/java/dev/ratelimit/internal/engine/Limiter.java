@@ -19,12 +19,14 @@ import org.jspecify.annotations.Nullable;
 public final class Limiter implements RateLimiter {
 
   private final Engine engine;
+  private final Administration administration;
   private final Claims claims;
   private final Runnable clearStores;
 
   /** Creates the limiter; {@code clearStores} empties every store. */
   public Limiter(Engine engine, Claims claims, Runnable clearStores) {
     this.engine = engine;
+    administration = new Administration(engine);
     this.claims = claims;
     this.clearStores = clearStores;
   }
@@ -45,8 +47,11 @@ public final class Limiter implements RateLimiter {
     return cost;
   }
 
-  /** For the methods that return no handle to give a permit back with. */
-  private static Claim forGood(Claim claim) {
+  /**
+   * Only a reservation can free a permit in flight, so the methods that return none refuse such a
+   * rule.
+   */
+  private static Claim requireNotInFlight(Claim claim) {
     if (claim.rule().algorithm().holdsInFlight()) {
       throw new IllegalArgumentException(
           "Rule '"
@@ -58,12 +63,12 @@ public final class Limiter implements RateLimiter {
 
   @Override
   public Decision tryAcquire(String rule, @Nullable String key) {
-    return tryAcquire(forGood(claim(rule, key)));
+    return tryAcquire(requireNotInFlight(claim(rule, key)));
   }
 
   @Override
   public Decision tryAcquire(String rule, @Nullable String key, long cost) {
-    return tryAcquire(forGood(claim(rule, key, cost)));
+    return tryAcquire(requireNotInFlight(claim(rule, key, cost)));
   }
 
   private Decision tryAcquire(Claim claim) {
@@ -78,12 +83,12 @@ public final class Limiter implements RateLimiter {
 
   @Override
   public CompletableFuture<Decision> tryAcquireAsync(String rule, @Nullable String key) {
-    return tryAcquireAsync(forGood(claim(rule, key)));
+    return tryAcquireAsync(requireNotInFlight(claim(rule, key)));
   }
 
   @Override
   public CompletableFuture<Decision> tryAcquireAsync(String rule, @Nullable String key, long cost) {
-    return tryAcquireAsync(forGood(claim(rule, key, cost)));
+    return tryAcquireAsync(requireNotInFlight(claim(rule, key, cost)));
   }
 
   private CompletableFuture<Decision> tryAcquireAsync(Claim claim) {
@@ -133,7 +138,8 @@ public final class Limiter implements RateLimiter {
   }
 
   private static List<Claim> within(Claim claim, Duration timeout) {
-    return List.of(forGood(claim).waitingUpTo(Math.max(0, TimeUnit.MILLISECONDS.convert(timeout))));
+    return List.of(
+        requireNotInFlight(claim).waitingUpTo(Math.max(0, TimeUnit.MILLISECONDS.convert(timeout))));
   }
 
   @Override
@@ -178,7 +184,10 @@ public final class Limiter implements RateLimiter {
         });
   }
 
-  /** The caller's continuation may block, and a caller that gives up must leave nothing held. */
+  /**
+   * The future for the application. It completes off the store's threads, since what follows may
+   * block, and cancelling it gives the charge back.
+   */
   @SuppressWarnings("FutureReturnValueIgnored")
   private <T> CompletableFuture<T> handOver(
       CallReservation call, Admission admission, Function<Verdict, T> result) {
@@ -198,13 +207,13 @@ public final class Limiter implements RateLimiter {
 
   @Override
   public Decision peek(String rule, @Nullable String key) {
-    return engine.peeked(claim(rule, key)).join().forCaller();
+    return engine.peekAnswer(claim(rule, key)).join().forCaller();
   }
 
   @Override
   public Decision peek(String rule, @Nullable String key, String tier) {
     return engine
-        .peeked(claims.ofKeyInTier(engine.rules.named(rule), key, tier))
+        .peekAnswer(claims.ofKeyInTier(engine.rules.named(rule), key, tier))
         .join()
         .forCaller();
   }
@@ -212,14 +221,14 @@ public final class Limiter implements RateLimiter {
   @Override
   public void reset(String name, @Nullable String key) {
     Rule rule = engine.rules.named(name);
-    engine.reset(rule, claims.keyFor(rule, key));
+    administration.reset(rule, claims.keyFor(rule, key));
   }
 
   @Override
   public void override(String name, @Nullable String key, long limit, @Nullable Duration duration) {
     Rule rule = engine.rules.named(name);
     String id = Overrides.idOf(claims.keyFor(rule, key));
-    Engine.await(rule, engine.overrides().set(rule, id, limit, duration));
+    administration.override(rule, id, limit, duration);
   }
 
   @Override
@@ -229,8 +238,7 @@ public final class Limiter implements RateLimiter {
 
   @Override
   public void removeOverrideById(String name, String id) {
-    Rule rule = engine.rules.named(name);
-    Engine.await(rule, engine.overrides().remove(rule, id));
+    administration.removeOverride(engine.rules.named(name), id);
   }
 
   @Override
@@ -240,8 +248,7 @@ public final class Limiter implements RateLimiter {
 
   @Override
   public void pause(String name, Duration duration) {
-    Rule rule = engine.rules.named(name);
-    Engine.await(rule, engine.overrides().pause(rule, duration));
+    administration.pause(engine.rules.named(name), duration);
   }
 
   @Override
