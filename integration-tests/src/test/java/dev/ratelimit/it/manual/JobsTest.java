@@ -141,6 +141,10 @@ class JobsTest {
       assertThat(one.get("/api/orders", KEY, "k").body()).contains("[\"burst\"]");
       RateLimiter limiter = other.bean(RateLimiter.class);
       Poll.until("both are counted", () -> limiter.peek("monthly", "k").remaining() == 49_900);
+
+      limiter.tryAcquire("monthly", "spent", 50_000);
+      assertThat(one.get("/api/orders", KEY, "spent").body()).contains("[\"monthly\"]");
+      Poll.until("Redis has given back", () -> limiter.peek("burst", "spent").remaining() == 100);
     }
   }
 

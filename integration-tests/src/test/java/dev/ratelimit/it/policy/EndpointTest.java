@@ -90,7 +90,8 @@ class EndpointTest {
   void itReachesTheRulesOfAnnotationsAndCompoundKeys(Site site) {
     site.admitted("/by-tenant?tenant=acme");
     site.admitted("/filter/pair?tenant=acme");
-    assertThat(delete(site, "/PaidApi.Endpoints.byTenant?key=acme")).isEqualTo(204);
+    assertThat(read(site, "/PaidApi.Endpoints.byTenant?key=acme%20")).containsEntry("remaining", 0);
+    assertThat(delete(site, "/PaidApi.Endpoints.byTenant?key=%20acme")).isEqualTo(204);
     assertThat(delete(site, "/pair?key=acme,127.0.0.1")).isEqualTo(204);
     assertThat(site.admitted("/by-tenant?tenant=acme")).isEqualTo(2);
     assertThat(site.admitted("/filter/pair?tenant=acme")).isEqualTo(2);

@@ -103,8 +103,8 @@ public final class RateLimitEndpoint {
         engine
             .peek(
                 tier == null
-                    ? claims.ofKey(found, key, found.cost().fixed())
-                    : claims.ofKeyInTier(found, key, tier))
+                    ? claims.ofKey(found, typed(key), found.cost().fixed())
+                    : claims.ofKeyInTier(found, typed(key), tier))
             .join();
     if (decision.storeFailed()) {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
@@ -119,7 +119,7 @@ public final class RateLimitEndpoint {
       state.put("retryAfter", decision.retryAfter().toString());
       state.put("resetAfter", decision.resetAfter().toString());
     }
-    LimitOverride override = engine.overrides().find(found, claims.keyFor(found, key));
+    LimitOverride override = engine.overrides().find(found, claims.keyFor(found, typed(key)));
     if (override != null) {
       state.put("override", shown(override));
     }
@@ -194,7 +194,12 @@ public final class RateLimitEndpoint {
 
   private String idOf(Rule rule, @Nullable String key, @Nullable String id) {
     Assert.isTrue(key == null || id == null, "Give a key or an id, and not both");
-    return id != null ? id : Overrides.idOf(claims.keyFor(rule, key == null ? null : key.strip()));
+    return id != null ? id : Overrides.idOf(claims.keyFor(rule, typed(key)));
+  }
+
+  /** A pasted key often brings a space along. */
+  private static @Nullable String typed(@Nullable String key) {
+    return key == null ? null : key.strip();
   }
 
   private static long limitOf(String text) {
@@ -241,7 +246,7 @@ public final class RateLimitEndpoint {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
     }
     try {
-      administration.reset(found, claims.keyFor(found, key));
+      administration.reset(found, claims.keyFor(found, typed(key)));
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NO_CONTENT);
     } catch (RateLimiterUnavailableException e) {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);

@@ -31,6 +31,7 @@ import org.springframework.test.web.servlet.MockMvc;
       "ratelimit.rules.tokens.paths=/chat",
       "ratelimit.rules.tokens.key=param:team",
       "ratelimit.rules.tokens.limit=10",
+      "ratelimit.rules.tokens.cost=2",
       "ratelimit.rules.tokens.window=1m",
       "ratelimit.rules.api.limit=1",
       "ratelimit.rules.api.window=1m"
