@@ -5,6 +5,7 @@ import dev.ratelimit.Limit;
 import dev.ratelimit.LimitOverride;
 import dev.ratelimit.RateLimiterUnavailableException;
 import dev.ratelimit.internal.Names;
+import dev.ratelimit.internal.engine.Administration;
 import dev.ratelimit.internal.engine.Engine;
 import dev.ratelimit.internal.rule.Claims;
 import dev.ratelimit.internal.rule.Overrides;
@@ -18,7 +19,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +46,7 @@ public final class RateLimitEndpoint {
   private static final int USUAL_PAGE = 100;
 
   private final Engine engine;
+  private final Administration administration;
   private final Claims claims;
   private final Supplier<List<Rule>> rules;
   private final String storeName;
@@ -59,6 +60,7 @@ public final class RateLimitEndpoint {
       String storeName,
       StoreHealth health) {
     this.engine = engine;
+    administration = new Administration(engine);
     this.claims = claims;
     this.rules = rules;
     this.storeName = storeName;
@@ -93,7 +95,7 @@ public final class RateLimitEndpoint {
       @Selector String rule,
       @org.springframework.lang.Nullable @Nullable String key,
       @org.springframework.lang.Nullable @Nullable String tier) {
-    Rule found = find(rule, key);
+    Rule found = findForKey(rule, key);
     if (found == null) {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
     }
@@ -101,8 +103,8 @@ public final class RateLimitEndpoint {
         engine
             .peek(
                 tier == null
-                    ? claims.ofKey(found, key, found.cost().fixed())
-                    : claims.ofKeyInTier(found, key, tier))
+                    ? claims.ofKey(found, typed(key), found.cost().fixed())
+                    : claims.ofKeyInTier(found, typed(key), tier))
             .join();
     if (decision.storeFailed()) {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
@@ -117,7 +119,7 @@ public final class RateLimitEndpoint {
       state.put("retryAfter", decision.retryAfter().toString());
       state.put("resetAfter", decision.resetAfter().toString());
     }
-    LimitOverride override = engine.overrides().find(found, claims.keyFor(found, key));
+    LimitOverride override = engine.overrides().find(found, claims.keyFor(found, typed(key)));
     if (override != null) {
       state.put("override", shown(override));
     }
@@ -143,7 +145,7 @@ public final class RateLimitEndpoint {
       @Selector String part,
       @org.springframework.lang.Nullable @Nullable String after,
       @org.springframework.lang.Nullable @Nullable Integer size) {
-    Rule found = new RuleSet(rules.get()).find(rule);
+    Rule found = find(rule);
     if (found == null || !part.equals("overrides")) {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
     }
@@ -167,26 +169,23 @@ public final class RateLimitEndpoint {
       @org.springframework.lang.Nullable @Nullable String limit,
       @org.springframework.lang.Nullable @Nullable String duration,
       @org.springframework.lang.Nullable @Nullable String pause) {
-    Rule found = new RuleSet(rules.get()).find(rule);
+    Rule found = find(rule);
     if (found == null) {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
     }
-    Overrides overrides = engine.overrides();
     return answer(
         () -> {
-          CompletableFuture<?> change;
           if (pause != null) {
             Assert.isTrue(
                 Stream.of(key, id, limit, duration).allMatch(Objects::isNull),
                 "A pause is for the whole rule, and stands alone");
-            change = overrides.pause(found, timeOf(pause));
+            administration.pause(found, timeOf(pause));
           } else if (limit == null) {
-            change = overrides.remove(found, idOf(found, key, id));
+            administration.removeOverride(found, idOf(found, key, id));
           } else {
             Duration time = duration == null ? null : timeOf(duration);
-            change = overrides.set(found, idOf(found, key, id), limitOf(limit), time);
+            administration.override(found, idOf(found, key, id), limitOf(limit), time);
           }
-          Engine.await(found, change);
           boolean shared = found.placement().overrides().isShared();
           return Map.of(
               "rule", found.name(), "appliesTo", shared ? "all instances" : "this instance");
@@ -195,7 +194,12 @@ public final class RateLimitEndpoint {
 
   private String idOf(Rule rule, @Nullable String key, @Nullable String id) {
     Assert.isTrue(key == null || id == null, "Give a key or an id, and not both");
-    return id != null ? id : Overrides.idOf(claims.keyFor(rule, key == null ? null : key.strip()));
+    return id != null ? id : Overrides.idOf(claims.keyFor(rule, typed(key)));
+  }
+
+  /** A pasted key often brings a space along. */
+  private static @Nullable String typed(@Nullable String key) {
+    return key == null ? null : key.strip();
   }
 
   private static long limitOf(String text) {
@@ -237,20 +241,24 @@ public final class RateLimitEndpoint {
   @DeleteOperation
   public WebEndpointResponse<Void> reset(
       @Selector String rule, @org.springframework.lang.Nullable @Nullable String key) {
-    Rule found = find(rule, key);
+    Rule found = findForKey(rule, key);
     if (found == null) {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
     }
     try {
-      engine.reset(found, claims.keyFor(found, key));
+      administration.reset(found, claims.keyFor(found, typed(key)));
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NO_CONTENT);
     } catch (RateLimiterUnavailableException e) {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
     }
   }
 
-  private @Nullable Rule find(String name, @Nullable String key) {
-    Rule rule = new RuleSet(rules.get()).find(name);
+  private @Nullable Rule find(String name) {
+    return new RuleSet(rules.get()).find(name);
+  }
+
+  private @Nullable Rule findForKey(String name, @Nullable String key) {
+    Rule rule = find(name);
     if (rule != null && key == null && !rule.key().isGlobal()) {
       String problem = "Add ?key= with a value of " + rule.key();
       throw new InvalidEndpointRequestException(problem, problem);

@@ -22,7 +22,7 @@ record Inputs(boolean user, boolean form, List<ReactiveKeyResolver> resolvers) {
     Stream<@Nullable Object> expressions =
         Stream.of(
             rule.key(),
-            rule.limits().tierBy(),
+            rule.quotas().tierBy(),
             rule.cost().formula(),
             rule.scope().when(),
             rule.actualCost());

@@ -38,7 +38,7 @@ public final class QuotaResolver {
     GROUPS,
     /** Single callers, spelt exactly: another spelling is another key, with a quota of its own. */
     CALLERS,
-    /** The same, by a value that may be an API key. */
+    /** Single callers too, by names that may be API keys and so are never shown. */
     SECRETS
   }
 
@@ -97,7 +97,7 @@ public final class QuotaResolver {
    *
    * @throws IllegalArgumentException if the limit is out of range
    */
-  public @Nullable Quota quotaOf(Limit limit) {
+  @Nullable Quota quotaOf(Limit limit) {
     if (limit.equals(Limit.UNLIMITED)) {
       return null;
     }

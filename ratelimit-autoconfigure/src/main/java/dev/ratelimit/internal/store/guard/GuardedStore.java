@@ -34,11 +34,11 @@ import org.springframework.util.Assert;
  */
 public final class GuardedStore implements RateLimitStore, RemembersRefusals, AutoCloseable {
 
-  /** Probes at start-up keep no request waiting. */
+  /** Extra time for the probes at start-up, which no request waits for. */
   private static final int WARM_UP_GRACE_TIMEOUTS = 8;
 
   private static final int MAX_CHARGES = 500;
-  private static final long SHUTDOWN_PATIENCE_SECONDS = 1;
+  private static final long SHUTDOWN_WAIT_SECONDS = 1;
 
   /** What all shards share. */
   record Parts(
@@ -229,9 +229,7 @@ public final class GuardedStore implements RateLimitStore, RemembersRefusals, Au
     if (leases != null) {
       leases.close();
     }
-    endOf(Request::isOwed)
-        .completeOnTimeout(false, SHUTDOWN_PATIENCE_SECONDS, TimeUnit.SECONDS)
-        .join();
+    endOf(Request::isOwed).completeOnTimeout(false, SHUTDOWN_WAIT_SECONDS, TimeUnit.SECONDS).join();
     closed = true;
     watchdog.shutdownNow();
     shards.values().forEach(Shard::close);

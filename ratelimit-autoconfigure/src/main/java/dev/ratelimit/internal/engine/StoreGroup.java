@@ -12,10 +12,14 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** The claims of a round that one store decides in one atomic step. */
-final class Group {
+final class StoreGroup {
 
-  /** Those first that can refuse without a round trip, or without holding everyone's permits. */
-  static final Comparator<Group> ORDER =
+  /**
+   * The order of asking. Shadow rules go last. Of the rest memory goes first, as its refusal spares
+   * a round trip. A global key follows a client's own, so that a refused client takes none of the
+   * permits that all share.
+   */
+  static final Comparator<StoreGroup> ORDER =
       Comparator.comparingInt(
           group -> {
             Rule rule = group.answers.get(0).rule;
@@ -28,12 +32,12 @@ final class Group {
   final Object partition;
   final List<Answer> answers = new ArrayList<>(4);
 
-  /** Null as long as, or if, the group was not asked. */
+  /** Null until the group is asked, which it never is if an earlier one has refused. */
   private @Nullable CompletableFuture<List<Decision>> reply;
 
   private final boolean takes;
 
-  Group(RateLimitStore store, Object partition, boolean takes) {
+  StoreGroup(RateLimitStore store, Object partition, boolean takes) {
     this.takes = takes;
     this.store = store;
     this.partition = partition;
