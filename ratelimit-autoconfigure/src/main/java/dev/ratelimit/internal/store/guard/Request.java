@@ -117,7 +117,7 @@ public final class Request extends CompletableFuture<List<Decision>> {
     }
   }
 
-  /** Says, on the caller's thread, that many callers share a store that is near. */
+  /** Says, on the caller's thread, that many callers share the store. */
   public void joinsCrowd() {
     inCrowd = true;
   }

@@ -11,12 +11,17 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a lane's requests into calls on one link. It has no thread of its own: whichever thread
- * brings a request or a reply sends the next call, if {@link Batching} says that it is time.
+ * Turns a lane's requests into calls on one link, when {@link Batching} allows.
+ *
+ * <p>Where the client has an event loop, the call is formed there. It has to pass that thread
+ * anyway, and so takes along all who arrive while the thread wakes or is busy.
  */
 final class RedisSender implements Sender {
 
@@ -27,12 +32,11 @@ final class RedisSender implements Sender {
   private final Driver driver;
   private final ServerRestrictions restrictions;
   private final Batching batching;
-  private final AtomicReference<@Nullable Thread> sendingThread = new AtomicReference<>();
+  private final AtomicBoolean sending = new AtomicBoolean();
+  private final AtomicBoolean timerIsSet = new AtomicBoolean();
 
-  /** The thread that delivers the replies. */
-  private volatile @Nullable Thread clientThread;
-
-  private volatile boolean lastCallWasQueued;
+  /** Known from the first reply. It never changes, since calls from two loops could overtake. */
+  private volatile @Nullable Executor eventLoop;
 
   /** After a failure the first request is a probe, and Redis may have moved or changed. */
   private volatile boolean needsPreparing;
@@ -83,32 +87,54 @@ final class RedisSender implements Sender {
 
   @Override
   public void sendWhatIsDue() {
-    while (isCallDue() && sendingThread.compareAndSet(null, Thread.currentThread())) {
-      try {
-        if (isCallDue()) {
-          sendBatch(lane.take(Call.MAX_CHARGES));
-        }
-      } finally {
-        sendingThread.set(null);
+    while (!sending.get() && isCallDue() && sending.compareAndSet(false, true)) {
+      if (!handToEventLoop()) {
+        sendCall();
       }
     }
   }
 
   private boolean isCallDue() {
-    if (!lane.hasWaiting()) {
+    if (!lane.hasWaiting() || !batching.hasRoom()) {
       return false;
     }
-    boolean onClientThread = Thread.currentThread() == clientThread;
-    return batching.isIdle()
-        || (!couldOvertake(onClientThread) && batching.mayOverlap(lane.waiting(), onClientThread));
+    long nanos = batching.nanosUntilNextCall();
+    if (nanos > 0 && !timerIsSet.get() && timerIsSet.compareAndSet(false, true)) {
+      // Not the event loop's timer, which without a native transport counts whole milliseconds.
+      CompletableFuture.delayedExecutor(nanos, TimeUnit.NANOSECONDS, Runnable::run)
+          .execute(
+              () -> {
+                timerIsSet.set(false);
+                sendWhatIsDue();
+              });
+    }
+    return nanos <= 0;
   }
 
-  /**
-   * Whether a call made now could reach Redis before one in flight. The client's own thread writes
-   * at once, while a call from any other thread is first queued for it.
-   */
-  private boolean couldOvertake(boolean onClientThread) {
-    return onClientThread && lastCallWasQueued;
+  private boolean handToEventLoop() {
+    Executor loop = eventLoop;
+    if (loop == null) {
+      return false;
+    }
+    try {
+      loop.execute(
+          () -> {
+            sendCall();
+            sendWhatIsDue();
+          });
+      return true;
+    } catch (RejectedExecutionException endedWithItsClient) {
+      eventLoop = null;
+      return false;
+    }
+  }
+
+  private void sendCall() {
+    try {
+      sendBatch(lane.take(Call.MAX_CHARGES));
+    } finally {
+      sending.set(false);
+    }
   }
 
   private void sendBatch(List<Request> batch) {
@@ -126,7 +152,7 @@ final class RedisSender implements Sender {
 
   @SuppressWarnings("FutureReturnValueIgnored")
   private void call(List<Request> batch) {
-    lastCallWasQueued = Thread.currentThread() != clientThread;
+
     batching.sent(batch.size());
     CompletableFuture<Boolean> answered;
     try {
@@ -137,13 +163,11 @@ final class RedisSender implements Sender {
     answered.whenComplete((done, problem) -> ended(batch, done, problem));
   }
 
-  /** Redis has replied, so the next call may go before these callers are woken. */
   private void replied(List<Request> batch, long tookNanos) {
-    // A reply that comes before its sender has finished is delivered by that sender.
-    if (sendingThread.get() != Thread.currentThread()) {
-      clientThread = Thread.currentThread();
+    if (eventLoop == null) {
+      eventLoop = driver.currentEventLoop();
     }
-    batching.replied(batch.size(), tookNanos, lane.waiting());
+    batching.replied(batch.size(), lane.waiting());
     lane.replied(tookNanos);
     sendWhatIsDue();
   }
@@ -163,7 +187,7 @@ final class RedisSender implements Sender {
 
   @Override
   public boolean isBusy() {
-    return sendingThread.get() != null || runner.isAnswering();
+    return sending.get() || runner.isAnswering();
   }
 
   @Override

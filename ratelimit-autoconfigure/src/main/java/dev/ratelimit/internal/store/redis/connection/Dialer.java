@@ -2,6 +2,8 @@ package dev.ratelimit.internal.store.redis.connection;
 
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.Advised;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.ClassUtils;
@@ -28,6 +30,11 @@ interface Dialer extends AutoCloseable {
 
   /** Completes once the client's threads have had a turn, in which they would have read a reply. */
   CompletableFuture<?> heartbeat();
+
+  /** The client's event loop, if the calling thread is one. */
+  default @Nullable Executor currentEventLoop() {
+    return null;
+  }
 
   /** Whether a call holds a thread until its reply. */
   boolean blocks();

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
@@ -92,6 +93,12 @@ public final class Driver implements AutoCloseable {
   public CompletableFuture<?> heartbeat() {
     Primaries current = primaries;
     return current == null ? CompletableFuture.completedFuture(true) : current.dialer().heartbeat();
+  }
+
+  /** The client's event loop, if the calling thread is one. */
+  public @Nullable Executor currentEventLoop() {
+    Primaries current = primaries;
+    return current == null ? null : current.dialer().currentEventLoop();
   }
 
   /** Whether a call holds a thread until its reply. */
