@@ -17,6 +17,8 @@
     <!-- The tests are mostly start-up, which the optimising compiler only slows. -->
     <argLine>-XX:TieredStopAtLevel=1</argLine>
     <kotlin.version>2.4.21</kotlin.version>
+    <!-- It would outlive the build. -->
+    <kotlin.compiler.daemon>false</kotlin.compiler.daemon>
     <qpid.version>9.2.1</qpid.version>
   </properties>
 

@@ -71,7 +71,8 @@ final class Ours implements Contestant {
         Service service = context.getBean(Service.class);
         yield key -> service.byRequest();
       }
-      case "annotation" -> new ReusedExchange(workload).around(context.getBean(Service.class)::byRequest);
+      case "annotation" ->
+          new ReusedExchange(workload).around(context.getBean(Service.class)::byRequest);
       case "filter" ->
           new ReusedExchange(workload)
               .through(

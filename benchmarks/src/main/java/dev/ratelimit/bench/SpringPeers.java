@@ -32,9 +32,7 @@ import org.springframework.expression.spel.standard.SpelExpressionParser;
 final class SpringPeers {
   private static final String CACHE = "buckets";
 
-  /**
-   * The twin of our services. Resilience4j has no keys, but makes a limiter for each name.
-   */
+  /** The twin of our services. Resilience4j has no keys, but makes a limiter for each name. */
   static class Service {
     @RateLimiter(name = App.RULE)
     boolean byName() {

@@ -22,6 +22,8 @@ public final class NoBlockedEventLoop implements AfterEachCallback {
         // The lock on the JDK's timer queue, which Reactor itself allows for adding a timer.
         .allowBlockingCallsInside(TIMER_QUEUE, "peek")
         .allowBlockingCallsInside(TIMER_QUEUE, "remove")
+        // Likewise the lock on an executor's queue: an offer never waits for room.
+        .allowBlockingCallsInside("java.util.concurrent.ThreadPoolExecutor", "execute")
         .blockingMethodCallback(method -> note(new Throwable(method.toString())))
         .install();
   }

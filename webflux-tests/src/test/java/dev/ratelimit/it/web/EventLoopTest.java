@@ -157,8 +157,10 @@ class EventLoopTest {
   @Test
   void theWatchWouldSeeAWaitForAStore() {
     RunningApp app = apps.afresh("jdbc");
-    assertThat(app.get("/blocks").body()).isEqualTo("true");
-    assertThat(NoBlockedEventLoop.drain()).isNotEmpty();
+    // The store may answer before its caller has begun to wait.
+    Poll.until(
+        "a wait is seen",
+        () -> app.get("/blocks").body().equals("true") && !NoBlockedEventLoop.drain().isEmpty());
   }
 
   @EachStore
