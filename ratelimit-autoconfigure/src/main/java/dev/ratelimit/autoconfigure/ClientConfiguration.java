@@ -1,6 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.RateLimitClock;
+import dev.ratelimit.internal.LazyBean;
 import dev.ratelimit.internal.client.LimitingExchangeFilter;
 import dev.ratelimit.internal.client.LimitingInterceptor;
 import dev.ratelimit.internal.client.OutboundLimiter;
@@ -15,7 +16,6 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
-import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestTemplate;
 import org.springframework.web.reactive.function.client.WebClient;
@@ -54,7 +54,7 @@ final class ClientConfiguration {
   }
 
   private static Supplier<OutboundLimiter> limiterIn(BeanFactory beans) {
-    return SingletonSupplier.of(() -> beans.getBean(OutboundLimiter.class))::obtain;
+    return new LazyBean<>(() -> beans.getBean(OutboundLimiter.class));
   }
 
   @Bean

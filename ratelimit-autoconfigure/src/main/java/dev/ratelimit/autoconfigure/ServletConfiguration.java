@@ -1,6 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.RefusalWriter;
+import dev.ratelimit.internal.LazyBean;
 import dev.ratelimit.internal.http.HttpLimiter;
 import dev.ratelimit.internal.http.OwnErrorPages;
 import dev.ratelimit.internal.servlet.AfterSecurityFilter;
@@ -24,7 +25,6 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.Ordered;
-import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.servlet.ViewResolver;
 
 /** The filter, and the answers to refused requests. */
@@ -49,9 +49,8 @@ final class ServletConfiguration {
       ObjectProvider<ErrorTemplates> templates,
       ApplicationContext context) {
     var builtIn = new DefaultRefusalWriter(new OwnErrorPages(context), templates.getIfAvailable());
-    SingletonSupplier<RefusalWriter> writer =
-        SingletonSupplier.of(() -> writers.getIfAvailable(() -> builtIn));
-    return new RefusalResponses(limiter, writer::obtain);
+    LazyBean<RefusalWriter> writer = new LazyBean<>(() -> writers.getIfAvailable(() -> builtIn));
+    return new RefusalResponses(limiter, writer);
   }
 
   @Bean

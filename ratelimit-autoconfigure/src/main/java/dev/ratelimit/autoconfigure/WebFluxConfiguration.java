@@ -1,6 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.ReactiveRefusalWriter;
+import dev.ratelimit.internal.LazyBean;
 import dev.ratelimit.internal.http.HttpLimiter;
 import dev.ratelimit.internal.http.OwnErrorPages;
 import dev.ratelimit.internal.reactive.AfterSecurityWebFilter;
@@ -24,7 +25,6 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
-import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.reactive.result.view.ViewResolver;
 import org.springframework.web.server.WebFilter;
 
@@ -55,9 +55,9 @@ final class WebFluxConfiguration {
       ObjectProvider<ViewResolver> views,
       ApplicationContext context) {
     var builtIn = new DefaultRefusalWriter(new OwnErrorPages(context), views);
-    SingletonSupplier<ReactiveRefusalWriter> writer =
-        SingletonSupplier.of(() -> writers.getIfAvailable(() -> builtIn));
-    return new RefusalResponses(limiter, writer::obtain);
+    LazyBean<ReactiveRefusalWriter> writer =
+        new LazyBean<>(() -> writers.getIfAvailable(() -> builtIn));
+    return new RefusalResponses(limiter, writer);
   }
 
   @Bean

@@ -82,11 +82,13 @@ class RedisCallsTest {
     Site.afresh(app);
   }
 
+  /** Less the polls for overrides, each of which is one GETRANGE while there are none. */
   private static long scriptCalls() {
-    return Pattern.compile("cmdstat_eval\\w*:calls=(\\d+)")
+    return Pattern.compile("cmdstat_(eval\\w*|getrange):calls=(\\d+)")
         .matcher(redis.command("INFO", "commandstats"))
         .results()
-        .mapToLong(found -> Long.parseLong(found.group(1)))
+        .mapToLong(
+            call -> Long.parseLong(call.group(2)) * (call.group(1).equals("getrange") ? -1 : 1))
         .sum();
   }
 

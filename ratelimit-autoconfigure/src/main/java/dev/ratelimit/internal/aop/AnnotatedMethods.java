@@ -81,7 +81,10 @@ public final class AnnotatedMethods {
     }
   }
 
-  /** Only a bean that a post-processor needs is at fault: a test's mock has no proxy either. */
+  /**
+   * Stops start-up if the bean has no proxy because a post-processor needed it too early. Other
+   * beans without one, such as a test's mocks, pass.
+   */
   private static void checkProxied(
       ConfigurableListableBeanFactory beans, String name, Class<?> type) {
     Object bean = beans.getSingleton(name);

@@ -48,7 +48,7 @@ final class HandlerStandIn {
   Object twinOf(Object proxy) {
     if (proxy instanceof Factory original) {
       Callback[] callbacks = original.getCallbacks();
-      // The first is the one that runs the advice.
+      // Of a Spring proxy's CGLIB callbacks, the first runs its advice.
       var advice = (org.springframework.cglib.proxy.MethodInterceptor) callbacks[0];
       callbacks[0] =
           (org.springframework.cglib.proxy.MethodInterceptor)

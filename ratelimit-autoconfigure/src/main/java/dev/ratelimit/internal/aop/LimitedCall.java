@@ -94,7 +94,7 @@ final class LimitedCall {
     return dues;
   }
 
-  /** Sets what is due; with null, it is worked out anew. */
+  /** Gives the call its charges. With null, it works them out from its rules when it is charged. */
   LimitedCall owing(@Nullable List<Due> known) {
     dues = known;
     return this;

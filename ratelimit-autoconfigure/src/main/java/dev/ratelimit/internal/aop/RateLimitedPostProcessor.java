@@ -1,12 +1,12 @@
 package dev.ratelimit.internal.aop;
 
+import dev.ratelimit.internal.LazyBean;
 import java.util.function.Supplier;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.framework.autoproxy.AbstractBeanFactoryAwareAdvisingPostProcessor;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Proxies annotated beans by itself, so that the annotation works whatever {@code spring.aop.*}
@@ -20,8 +20,8 @@ public final class RateLimitedPostProcessor extends AbstractBeanFactoryAwareAdvi
 
   /** The interceptor is fetched on first use, since post-processors come before all other beans. */
   public RateLimitedPostProcessor(Supplier<RateLimitedInterceptor> interceptors) {
-    SingletonSupplier<RateLimitedInterceptor> interceptor = SingletonSupplier.of(interceptors);
-    limiting = new LimitingAdvisor(invocation -> interceptor.obtain().invoke(invocation));
+    LazyBean<RateLimitedInterceptor> interceptor = new LazyBean<>(interceptors);
+    limiting = new LimitingAdvisor(invocation -> interceptor.get().invoke(invocation));
     advisor = limiting;
     setBeforeExistingAdvisors(true);
     setProxyTargetClass(true);

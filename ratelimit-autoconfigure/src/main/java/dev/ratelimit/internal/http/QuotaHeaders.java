@@ -117,8 +117,9 @@ public final class QuotaHeaders {
   }
 
   /**
-   * Clients may take a/w for their rate, so w is at least the time in which the rule allows that
-   * many. On a refusal w must not outlast Retry-After.
+   * One rule's member of the IETF header: {@code a} permits are available in the next {@code w}
+   * seconds. A client may take a/w as its rate, so w is never less than the time in which the rule
+   * allows that many. On a refusal, w is no more than Retry-After.
    */
   private static String state(RuleDecision each, @Nullable Rule rule) {
     Decision decision = each.decision();

@@ -2,6 +2,7 @@ package dev.ratelimit.internal.reactive;
 
 import dev.ratelimit.ReactiveRefusalWriter;
 import dev.ratelimit.Refusal;
+import dev.ratelimit.internal.LazyBean;
 import dev.ratelimit.internal.ThrottledLog;
 import dev.ratelimit.internal.http.Body;
 import dev.ratelimit.internal.http.OwnErrorPages;
@@ -16,7 +17,6 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpResponse;
-import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.reactive.result.view.ViewResolver;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Flux;
@@ -30,11 +30,11 @@ public final class DefaultRefusalWriter implements ReactiveRefusalWriter {
   private static final ThrottledLog log = new ThrottledLog(DefaultRefusalWriter.class);
 
   private final OwnErrorPages pages;
-  private final SingletonSupplier<List<ViewResolver>> views;
+  private final LazyBean<List<ViewResolver>> views;
 
   public DefaultRefusalWriter(OwnErrorPages pages, ObjectProvider<ViewResolver> views) {
     this.pages = pages;
-    this.views = SingletonSupplier.of(() -> views.orderedStream().toList());
+    this.views = new LazyBean<>(() -> views.orderedStream().toList());
   }
 
   @Override
@@ -69,7 +69,7 @@ public final class DefaultRefusalWriter implements ReactiveRefusalWriter {
     Locale locale =
         Objects.requireNonNullElse(exchange.getLocaleContext().getLocale(), Locale.getDefault());
     Map<String, Object> model = RefusalPage.model(refusal, exchange.getRequest().getPath().value());
-    return Flux.defer(() -> Flux.fromIterable(views.obtain()))
+    return Flux.defer(() -> Flux.fromIterable(views.get()))
         .concatMap(resolver -> resolver.resolveViewName(name, locale))
         .next()
         .flatMap(

@@ -1,5 +1,6 @@
 package dev.ratelimit.internal.rule;
 
+import dev.ratelimit.internal.LazyBean;
 import dev.ratelimit.internal.Names;
 import dev.ratelimit.internal.ThrottledLog;
 import dev.ratelimit.internal.rule.SingleSource.Kind;
@@ -9,7 +10,6 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.util.StringUtils;
-import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Reads key sources from configuration.
@@ -130,14 +130,14 @@ public record KeySources(
           "no " + stack.resolverType().getSimpleName() + " bean has that name",
           "bean:NAME with one of " + known);
     }
-    SingletonSupplier<Object> bean = SingletonSupplier.of(() -> beans.getBean(name));
+    LazyBean<Object> bean = new LazyBean<>(() -> beans.getBean(name));
     return new Reader(
         Kind.BEAN,
         name,
-        () -> stack.resolverNeedsUser().test(bean.obtain()),
+        () -> stack.resolverNeedsUser().test(bean.get()),
         caller -> {
           try {
-            return caller.resolve(bean.obtain());
+            return caller.resolve(bean.get());
           } catch (RuntimeException e) {
             log.warn("KeyResolver '" + name + "' threw " + e.getClass() + ", so it gives no value");
             return null;

@@ -3,6 +3,7 @@ package dev.ratelimit.internal.rule;
 import dev.ratelimit.LimitResolver;
 import dev.ratelimit.algorithm.Algorithm;
 import dev.ratelimit.algorithm.Quota;
+import dev.ratelimit.internal.LazyBean;
 import dev.ratelimit.internal.Names;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,7 +11,6 @@ import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
-import org.springframework.util.function.SingletonSupplier;
 
 /** Checks the numbers of a rule and of its tiers. */
 final class QuotaResolverFactory {
@@ -25,7 +25,7 @@ final class QuotaResolverFactory {
     resolver =
         beans.getBeanNamesForType(LimitResolver.class, true, false).length == 0
             ? null
-            : SingletonSupplier.of(() -> beans.getBean(LimitResolver.class))::obtain;
+            : new LazyBean<>(() -> beans.getBean(LimitResolver.class));
   }
 
   QuotaResolver create(

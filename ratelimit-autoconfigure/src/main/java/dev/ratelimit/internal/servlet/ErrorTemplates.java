@@ -1,13 +1,13 @@
 package dev.ratelimit.internal.servlet;
 
 import dev.ratelimit.Refusal;
+import dev.ratelimit.internal.LazyBean;
 import dev.ratelimit.internal.ThrottledLog;
 import dev.ratelimit.internal.http.RefusalPage;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.servlet.View;
 import org.springframework.web.servlet.ViewResolver;
 import org.springframework.web.servlet.view.ContentNegotiatingViewResolver;
@@ -18,12 +18,12 @@ public final class ErrorTemplates {
 
   private static final ThrottledLog log = new ThrottledLog(ErrorTemplates.class);
 
-  private final SingletonSupplier<List<ViewResolver>> resolvers;
+  private final LazyBean<List<ViewResolver>> resolvers;
 
   public ErrorTemplates(ObjectProvider<ViewResolver> beans) {
     // The negotiating one only asks the others, and needs the state of a DispatcherServlet.
     resolvers =
-        SingletonSupplier.of(
+        new LazyBean<>(
             () ->
                 beans
                     .orderedStream()
@@ -35,7 +35,7 @@ public final class ErrorTemplates {
   boolean render(HttpServletRequest request, HttpServletResponse response, Refusal refusal) {
     String name = RefusalPage.viewName(refusal);
     try {
-      for (ViewResolver resolver : resolvers.obtain()) {
+      for (ViewResolver resolver : resolvers.get()) {
         View view = resolver.resolveViewName(name, request.getLocale());
         if (view != null) {
           var buffered = new ContentCachingResponseWrapper(response);

@@ -2,6 +2,7 @@ package dev.ratelimit.internal.servlet;
 
 import dev.ratelimit.Quotas;
 import dev.ratelimit.Reservation;
+import dev.ratelimit.internal.LazyBean;
 import dev.ratelimit.internal.engine.EmptyReservation;
 import dev.ratelimit.internal.http.CallerQuotas;
 import dev.ratelimit.internal.http.HandlersReservation;
@@ -12,7 +13,6 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.core.MethodParameter;
-import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.bind.support.WebDataBinderFactory;
 import org.springframework.web.context.request.NativeWebRequest;
 import org.springframework.web.method.support.HandlerMethodArgumentResolver;
@@ -25,7 +25,7 @@ public final class HandlerArguments implements HandlerMethodArgumentResolver, We
   private final Supplier<Optional<CurrentRequest>> requests;
 
   public HandlerArguments(ObjectProvider<CurrentRequest> requests) {
-    this.requests = SingletonSupplier.of(() -> requests.stream().findFirst())::obtain;
+    this.requests = new LazyBean<>(() -> requests.stream().findFirst());
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.ratelimit.internal.servlet;
 
 import dev.ratelimit.RateLimitException;
+import dev.ratelimit.internal.LazyBean;
 import dev.ratelimit.internal.http.Refusals;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -9,7 +10,6 @@ import java.io.UncheckedIOException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.Ordered;
-import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.ModelAndView;
 
@@ -20,11 +20,11 @@ import org.springframework.web.servlet.ModelAndView;
 public final class RefusalResolver implements HandlerExceptionResolver, Ordered {
 
   private final RefusalResponses refusals;
-  private final SingletonSupplier<HandlerExceptionResolver> ownHandlers;
+  private final LazyBean<HandlerExceptionResolver> ownHandlers;
 
   public RefusalResolver(RefusalResponses refusals, ApplicationContext context) {
     this.refusals = refusals;
-    ownHandlers = SingletonSupplier.of(() -> new RateLimitExceptionHandlers(context));
+    ownHandlers = new LazyBean<>(() -> new RateLimitExceptionHandlers(context));
   }
 
   @Override
@@ -48,8 +48,7 @@ public final class RefusalResolver implements HandlerExceptionResolver, Ordered 
       return null;
     }
     refusals.startOver(request, response, refused.refusal());
-    ModelAndView handled =
-        ownHandlers.obtain().resolveException(request, response, handler, refused);
+    ModelAndView handled = ownHandlers.get().resolveException(request, response, handler, refused);
     if (handled != null) {
       return handled;
     }

@@ -41,7 +41,7 @@ final class RuleKeys {
   private final AtomicLong bytes = new AtomicLong();
   private final AtomicLong overdraft = new AtomicLong();
 
-  /** Light keys are the rest, so most keys come and go without touching this. */
+  /** Counts heavy and locked-out keys only, so that the many light ones never contend on it. */
   private final AtomicLongArray keysByLevel = new AtomicLongArray(LOCKED_OUT + 1);
 
   // Updated without a lock: a lost count only blurs an age.
