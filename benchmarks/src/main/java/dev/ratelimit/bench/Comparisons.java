@@ -61,7 +61,7 @@ record Comparisons(Predicate<String> wanted) {
         "who=script, lease=none, lease=auto");
     compare(
         "Cluster of three shards, 10,000 keys, 64 threads",
-        redis + "sharded keys=10000 algorithm=token-bucket",
+        redis + "sharded keys=10000 algorithm=token-bucket jvms=3",
         "who=script, who=ours, partitions=1, partitions=3");
   }
 
