@@ -62,7 +62,7 @@ final class JmhRunner {
   private static List<Figures> run(Workload given, int warmUp, int measured, Turns turns)
       throws RunnerException, IOException {
     try (turns;
-        var servers = new Servers(given)) {
+        var servers = Servers.start(given)) {
       Workload workload = servers.workload.with("turns=" + turns.port());
       TimeValue turn = TimeValue.milliseconds(1000 / TURNS_PER_SECOND);
       var options =

@@ -89,7 +89,7 @@ record OverHttp(Predicate<String> wanted) {
 
   private static Entrant start(Class<?> application, Workload workload) throws IOException {
     int port = Ports.free();
-    var servers = new Servers(workload);
+    var servers = Servers.start(workload);
     Process process =
         Jvm.running(application, servers.workload.with("http=" + port)).inheritIO().start();
     return new Entrant(port, process, servers, new ArrayList<>());

@@ -15,7 +15,14 @@ final class Servers implements AutoCloseable {
   /** The workload, with the words that lead to these servers. */
   final Workload workload;
 
-  Servers(Workload given) throws IOException {
+  /**
+   * One at a time: a process that is being started holds any port that another thread is trying.
+   */
+  static synchronized Servers start(Workload given) throws IOException {
+    return new Servers(given);
+  }
+
+  private Servers(Workload given) throws IOException {
     if (given.onSql()) {
       DatabaseProcess database = DatabaseProcess.start(given.database());
       stops.push(database::close);

@@ -24,7 +24,7 @@ record Sweep(Predicate<String> wanted) {
     private final BufferedReader figures;
 
     Entrant(Workload workload) throws IOException {
-      servers = new Servers(workload);
+      servers = Servers.start(workload);
       process = Jvm.running(Load.class, servers.workload).start();
       turns = process.outputWriter();
       figures = process.inputReader();
