@@ -16,15 +16,14 @@ record Comparisons(Predicate<String> wanted) {
   }
 
   private void inMemory() throws Exception {
-    String manyKeys = "keys=100000 threads=2 ";
-    String brief = "warmup=2 seconds=2 ";
+
     compare(
         "Memory, 100,000 keys, 2 threads",
-        brief + manyKeys + "jvms=3",
+        "keys=100000 threads=2 jvms=3",
         "who=bucket4j, who=bucket4j-monitor, who=resilience4j, " + OURS);
     compare(
         "Memory, 1 key, 1 thread",
-        brief + "jvms=3",
+        "warmup=2 seconds=2 jvms=3",
         "who=bucket4j-monitor, who=resilience4j, " + OURS);
     compare(
         "Memory, the annotation, 1 key",

@@ -8,12 +8,11 @@ import java.util.stream.Stream;
 /** Every algorithm, interface and feature, each as one change from a base case. */
 record Survey(Predicate<String> wanted) {
   private static final String MEMORY = "keys=10000 threads=2 warmup=2 seconds=1";
-  private static final String REDIS = "store=redis keys=10000 threads=64 warmup=6 seconds=2";
+  private static final String REDIS = "store=redis keys=10000 threads=64 warmup=7 seconds=2";
 
   private static final List<String> PATHS =
       List.of(
           "algorithm=sliding-window",
-          "algorithm=sliding-window window=2s",
           "algorithm=sliding-window-log window=2s",
           "algorithm=sliding-window-counter",
           "algorithm=fixed-window",
@@ -23,7 +22,6 @@ record Survey(Predicate<String> wanted) {
           "keys=1000000",
           "via=async threads=2",
           "via=annotation",
-          "via=filter rules=500",
           "via=filter rules=500 matching=3",
           "via=filter tiers cost proxy",
           "via=filter failures");
