@@ -43,7 +43,7 @@ record Comparisons(Predicate<String> wanted) {
     String redis = "store=redis threads=64 ";
     compare(
         "Redis on loopback, 10,000 keys, 64 threads",
-        redis + "keys=10000 jvms=3",
+        redis + "keys=10000",
         "who=script, who=bucket4j, " + OURS);
     compare("Redis on loopback, 1 key, 64 threads", redis, "who=bucket4j-batching, " + OURS);
     compare(
@@ -60,7 +60,7 @@ record Comparisons(Predicate<String> wanted) {
         "who=script, lease=none, lease=auto");
     compare(
         "Cluster of three shards, 10,000 keys, 64 threads",
-        redis + "sharded keys=10000 algorithm=token-bucket jvms=3",
+        redis + "sharded keys=10000 algorithm=token-bucket",
         "who=script, who=ours, partitions=1, partitions=3");
   }
 

@@ -32,7 +32,10 @@ final class Ours implements Contestant {
     boolean byExpression(String tenant) {
       return !tenant.isEmpty();
     }
+  }
 
+  /** Likewise an actual cost on a rule for calls in flight. */
+  static class SettlingService {
     @RateLimited(value = App.RULE, key = "#tenant", actualCost = "#result")
     long settling(String tenant) {
       return tenant.isEmpty() ? 0 : Metering.ACTUAL;
@@ -47,7 +50,8 @@ final class Ours implements Contestant {
   Ours(Workload workload) throws Exception {
     this.workload = workload;
     via = workload.get("via", "api");
-    Class<?> bean = via.equals("expression") ? KeyedService.class : Service.class;
+    Class<?> keyed = workload.has("settle") ? SettlingService.class : KeyedService.class;
+    Class<?> bean = via.equals("expression") ? keyed : Service.class;
     context = App.start(workload, via.equals("filter") || via.equals("annotation"), bean);
     limiter = context.getBean(RateLimiter.class);
     Metering.addOverrides(workload, limiter);
@@ -64,8 +68,11 @@ final class Ours implements Contestant {
       case "api" -> Metering.reserves(workload) ? this::reserves : this;
       case "async" -> pipelined();
       case "expression" -> {
-        KeyedService service = context.getBean(KeyedService.class);
-        yield workload.has("settle") ? key -> service.settling(key) > 0 : service::byExpression;
+        if (workload.has("settle")) {
+          SettlingService service = context.getBean(SettlingService.class);
+          yield key -> service.settling(key) > 0;
+        }
+        yield context.getBean(KeyedService.class)::byExpression;
       }
       case "constant" -> {
         Service service = context.getBean(Service.class);

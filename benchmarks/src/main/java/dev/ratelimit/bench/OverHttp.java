@@ -19,7 +19,7 @@ import org.springframework.util.Assert;
 record OverHttp(Predicate<String> wanted) {
 
   private static final int ROUND_SECONDS = 1;
-  private static final int ROUNDS = 9;
+  private static final int ROUNDS = 11;
 
   private static final String REQUESTS =
       """
@@ -52,9 +52,9 @@ record OverHttp(Predicate<String> wanted) {
     compare(
         "HTTP on Tomcat",
         Server.class,
-        "warmup=40",
-        "who=headers",
-        "who=ours store=memory",
+        "warmup=60",
+        "who=headers warmup=30",
+        "who=ours store=memory warmup=30",
         "who=script store=redis",
         "who=ours store=redis");
   }
@@ -73,7 +73,7 @@ record OverHttp(Predicate<String> wanted) {
         for (String contestant : contestants) {
           entrants.add(start(application, base.with(contestant)));
         }
-        takeTurns(entrants, base.number("warmup", 0));
+        takeTurns(entrants);
       } finally {
         for (Entrant entrant : entrants) {
           entrant.process().destroyForcibly();
@@ -95,14 +95,14 @@ record OverHttp(Predicate<String> wanted) {
     return new Entrant(port, process, servers, new ArrayList<>());
   }
 
-  private static void takeTurns(List<Entrant> entrants, int warmUpSeconds) throws IOException {
+  private static void takeTurns(List<Entrant> entrants) throws IOException {
     Path script = Files.writeString(Files.createTempFile("requests", ".lua"), REQUESTS);
     try {
       for (Entrant entrant : entrants) {
         Poll.until("A server listens", () -> !voidDecisions(entrant).isEmpty());
       }
       for (Entrant entrant : entrants) {
-        wrk(entrant, script, warmUpSeconds);
+        wrk(entrant, script, entrant.servers().workload.number("warmup", 0));
       }
       for (int round = 0; round < ROUNDS; round++) {
         for (Entrant entrant : entrants) {

@@ -22,8 +22,6 @@ public final class Request extends CompletableFuture<List<Decision>> {
     PROBE
   }
 
-  private static final int YIELDS_IN_CROWD = 5;
-
   public final Operation operation;
   public final List<Charge> charges;
 
@@ -48,7 +46,6 @@ public final class Request extends CompletableFuture<List<Decision>> {
   volatile boolean withStore;
 
   private long @Nullable [] steadyMillis;
-  private boolean inCrowd;
 
   Request(@Nullable GuardedStore guard, Operation operation, List<Charge> charges, long receipt) {
     this.guard = guard;
@@ -115,23 +112,5 @@ public final class Request extends CompletableFuture<List<Decision>> {
     if (guard != null && !isDone()) {
       guard.unanswered(this, failure);
     }
-  }
-
-  /** Says, on the caller's thread, that many callers share the store. */
-  public void joinsCrowd() {
-    inCrowd = true;
-  }
-
-  /**
-   * In a crowd the answer often comes while the other callers take a turn, and giving way to them
-   * costs less than sleeping and being woken.
-   */
-  @Override
-  @SuppressWarnings("ThreadPriorityCheck") // only speed depends on the scheduler
-  public List<Decision> join() {
-    for (int turn = 0; inCrowd && turn < YIELDS_IN_CROWD && !isDone(); turn++) {
-      Thread.yield();
-    }
-    return super.join();
   }
 }

@@ -23,7 +23,6 @@ final class Batching {
   private final AtomicInteger calls = new AtomicInteger();
   private final AtomicInteger requests = new AtomicInteger();
   private volatile long sentAtNanos;
-  private volatile boolean lastCallWasShared;
 
   /** How many requests were lately under way at once. */
   private volatile float callers;
@@ -39,11 +38,6 @@ final class Batching {
         < (restrictions.enforcesSlots() ? MAX_CALLS_BY_SLOT : driver.blocks() ? 1 : MAX_CALLS);
   }
 
-  /** Whether a reply wakes many callers at once. Where each slot takes its own call, none does. */
-  boolean wakesCrowds() {
-    return callers > CROWD && lastCallWasShared;
-  }
-
   long nanosUntilNextCall() {
     return callers > CROWD ? sentAtNanos + SPACING_NANOS - System.nanoTime() : 0;
   }
@@ -52,7 +46,6 @@ final class Batching {
     calls.incrementAndGet();
     requests.addAndGet(size);
     sentAtNanos = System.nanoTime();
-    lastCallWasShared = size > 1;
   }
 
   void replied(int size, int waiting) {

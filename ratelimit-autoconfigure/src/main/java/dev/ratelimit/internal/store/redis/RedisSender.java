@@ -64,9 +64,7 @@ final class RedisSender implements Sender {
       prepareFor(request);
       return;
     }
-    if (batching.wakesCrowds()) {
-      request.joinsCrowd();
-    }
+
     lane.enqueue(request);
     sendWhatIsDue();
   }
