@@ -100,11 +100,6 @@
       <artifactId>spring-cloud-starter-gateway-server-webflux</artifactId>
       <version>5.1.0</version>
     </dependency>
-    <dependency>
-      <groupId>org.redisson</groupId>
-      <artifactId>redisson</artifactId>
-      <version>4.8.0</version>
-    </dependency>
   </dependencies>
 
   <build>

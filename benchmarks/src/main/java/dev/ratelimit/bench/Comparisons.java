@@ -16,7 +16,6 @@ record Comparisons(Predicate<String> wanted) {
   }
 
   private void inMemory() throws Exception {
-
     compare(
         "Memory, 100,000 keys, 2 threads",
         "keys=100000 threads=2 jvms=3",

@@ -41,7 +41,7 @@ public class Decisions {
         contestant.admits(keys[0]);
       } else if (workload.has("filled")) {
         contestant.admitAll(keys);
-      } else if (!workload.isShared() && !workload.has("young")) {
+      } else if (!workload.isShared()) {
         age();
       }
       keys = workload.has("zipf") ? Workload.zipf(keys) : keys;

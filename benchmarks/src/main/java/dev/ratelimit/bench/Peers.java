@@ -5,7 +5,6 @@ import io.github.bucket4j.Bandwidth;
 import io.github.bucket4j.Bucket;
 import io.github.bucket4j.BucketConfiguration;
 import io.github.bucket4j.distributed.ExpirationAfterWriteStrategy;
-import io.github.bucket4j.distributed.proxy.optimization.DelayParameters;
 import io.github.bucket4j.distributed.proxy.optimization.Optimization;
 import io.github.bucket4j.distributed.proxy.optimization.Optimizations;
 import io.github.bucket4j.local.SynchronizationStrategy;
@@ -21,11 +20,6 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import org.redisson.Redisson;
-import org.redisson.api.RRateLimiter;
-import org.redisson.api.RateType;
-import org.redisson.api.RedissonClient;
-import org.redisson.config.Config;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
@@ -45,21 +39,13 @@ final class Peers {
           workload.isShared()
               ? bucket4j(workload, Optimization.NONE_OPTIMIZED)
               : bucket4j(workload, SynchronizationStrategy.LOCK_FREE);
-      case "bucket4j-synchronized" -> bucket4j(workload, SynchronizationStrategy.SYNCHRONIZED);
       case "bucket4j-monitor" -> bucket4jInItsMonitor(workload);
       case "bucket4j-batching" -> bucket4j(workload, Optimizations.batching());
-      case "bucket4j-delaying" ->
-          bucket4j(
-              workload,
-              Optimizations.delaying(
-                  new DelayParameters(workload.number("lease", 0), Duration.ofSeconds(1))));
       case "resilience4j" -> resilience4j(workload);
       case "resilience4j-aspect" -> SpringPeers.resilience4jAspect(workload);
       case "bucket4j-starter" -> SpringPeers.bucket4jFilter(workload);
-      case "redisson" -> redisson(workload);
       case "script" -> script(workload);
       case "upsert" -> SqlPeers.upsert(workload);
-      case "ping" -> ping(workload);
       default -> throw new IllegalArgumentException("No such contestant: " + who);
     };
   }
@@ -148,21 +134,6 @@ final class Peers {
         key -> new AtomicRateLimiter(key, settings), limiter -> limiter.acquirePermission());
   }
 
-  private static Contestant redisson(Workload workload) {
-    var settings = new Config();
-    settings.useSingleServer().setAddress("redis://" + HOST + ":" + workload.port());
-    RedissonClient client = Redisson.create(settings);
-    return closing(
-        perKey(
-            key -> {
-              RRateLimiter limiter = client.getRateLimiter(key);
-              limiter.trySetRate(RateType.OVERALL, workload.burst(), Duration.ofMinutes(1));
-              return limiter;
-            },
-            limiter -> limiter.tryAcquire()),
-        client::shutdown);
-  }
-
   /** One script call per request, as teams write by hand. */
   private static Contestant script(Workload workload) {
     String nodes = workload.get("cluster", "");
@@ -179,12 +150,5 @@ final class Peers {
     String burst = Integer.toString(workload.burst());
     return closing(
         key -> redis.execute(script, List.of("s:" + key), interval, burst) >= 0, factory::destroy);
-  }
-
-  /** The floor for any round trip. */
-  private static Contestant ping(Workload workload) {
-    RedisClient client = RedisClient.create(RedisURI.create(HOST, workload.port()));
-    var commands = client.connect().sync();
-    return closing(key -> commands.ping() != null, client::shutdown);
   }
 }

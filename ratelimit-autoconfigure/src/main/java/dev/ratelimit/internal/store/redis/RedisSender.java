@@ -64,7 +64,6 @@ final class RedisSender implements Sender {
       prepareFor(request);
       return;
     }
-
     lane.enqueue(request);
     sendWhatIsDue();
   }
@@ -85,20 +84,25 @@ final class RedisSender implements Sender {
 
   @Override
   public void sendWhatIsDue() {
-    while (!sending.get() && isCallDue() && sending.compareAndSet(false, true)) {
-      if (!handToEventLoop()) {
+    while (!sending.get() && hasWorkAndRoom()) {
+      long nanos = batching.nanosUntilNextCall();
+      if (nanos > 0) {
+        comeBackIn(nanos);
+        return;
+      }
+      if (sending.compareAndSet(false, true) && !handToEventLoop()) {
         sendCall();
       }
     }
   }
 
-  private boolean isCallDue() {
-    if (!lane.hasWaiting() || !batching.hasRoom()) {
-      return false;
-    }
-    long nanos = batching.nanosUntilNextCall();
-    if (nanos > 0 && !timerIsSet.get() && timerIsSet.compareAndSet(false, true)) {
-      // Not the event loop's timer, which without a native transport counts whole milliseconds.
+  private boolean hasWorkAndRoom() {
+    return lane.hasWaiting() && batching.hasRoom();
+  }
+
+  /** Not by the event loop's timer, which without a native transport counts whole milliseconds. */
+  private void comeBackIn(long nanos) {
+    if (!timerIsSet.get() && timerIsSet.compareAndSet(false, true)) {
       CompletableFuture.delayedExecutor(nanos, TimeUnit.NANOSECONDS, Runnable::run)
           .execute(
               () -> {
@@ -106,7 +110,6 @@ final class RedisSender implements Sender {
                 sendWhatIsDue();
               });
     }
-    return nanos <= 0;
   }
 
   private boolean handToEventLoop() {
@@ -129,7 +132,10 @@ final class RedisSender implements Sender {
 
   private void sendCall() {
     try {
-      sendBatch(lane.take(Call.MAX_CHARGES));
+      // Another thread may have used the room before this one had its turn.
+      if (batching.hasRoom()) {
+        sendBatch(lane.take(Call.MAX_CHARGES));
+      }
     } finally {
       sending.set(false);
     }
@@ -150,7 +156,6 @@ final class RedisSender implements Sender {
 
   @SuppressWarnings("FutureReturnValueIgnored")
   private void call(List<Request> batch) {
-
     batching.sent(batch.size());
     CompletableFuture<Boolean> answered;
     try {

@@ -1,9 +1,12 @@
 package dev.ratelimit.internal.store.redis;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.AppenderBase;
+import dev.ratelimit.testsupport.Poll;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.slf4j.LoggerFactory;
@@ -37,6 +40,15 @@ final class Logs extends AppenderBase<ILoggingEvent> implements AutoCloseable {
 
   List<String> outages() {
     return lines.stream().filter(line -> line.contains("store is down")).toList();
+  }
+
+  /**
+   * Waits for the one outage line that names the cause. It need not be the first: now and then
+   * Lettuce reports a refused handshake as a closed connection, and the next probe tells.
+   */
+  void awaitOutageNaming(String cause) {
+    Poll.until("the log names " + cause, () -> outages().toString().contains(cause));
+    assertThat(outages()).filteredOn(line -> line.contains(cause)).hasSize(1);
   }
 
   @Override

@@ -185,7 +185,7 @@ class OutageTest {
       admin.call("CONFIG", "SET", "requirepass", "right");
       try (var app = start(client, "spring.data.redis.password=mistaken")) {
         assertPoliciesApply(app);
-        assertThat(logs.outages()).singleElement().asString().contains("WRONGPASS");
+        logs.awaitOutageNaming("WRONGPASS");
         assertThat(logs.lines()).noneMatch(line -> line.contains("mistaken"));
 
         admin.call("CONFIG", "SET", "requirepass", "mistaken");

@@ -62,7 +62,7 @@ class OwnRedisTest {
     try (var own = RedisProcess.start("--requirepass", "other");
         var logs = new Logs();
         var app = start(start + own.address())) {
-      assertThat(logs.outages()).singleElement().asString().contains("WRONGPASS");
+      logs.awaitOutageNaming("WRONGPASS");
       assertThat(
               logs.lines().toString()
                   + SettingsReader.read(app.bean(ConfigurableEnvironment.class)))
