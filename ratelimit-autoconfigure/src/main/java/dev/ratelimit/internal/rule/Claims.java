@@ -77,7 +77,7 @@ public final class Claims {
     }
     String text = written == null ? "" : written;
     KeySource source =
-        text.startsWith(BorrowedSource.MARK) ? sourceNamedIn(rule, text) : rule.key();
+        KeySource.hasMark(text, BorrowedSource.MARK) ? sourceNamedIn(rule, text) : rule.key();
     return new Key(source, source.keyFor(text));
   }
 

@@ -14,6 +14,11 @@ public abstract class KeySource {
 
   static final String TAG = "\0";
 
+  /** Whether the text starts with the mark. Few keys have one, and their first character tells. */
+  static boolean hasMark(String text, String mark) {
+    return !text.isEmpty() && text.charAt(0) == mark.charAt(0) && text.startsWith(mark);
+  }
+
   /** The stored key of a request. */
   abstract String keyOf(Caller caller);
 

@@ -115,10 +115,10 @@ public class SingleSource extends KeySource {
 
   @Override
   String keyFor(String written) {
-    if (written.startsWith(ADDRESS_MARK)) {
+    if (hasMark(written, ADDRESS_MARK)) {
       return keyOfAddress(addresses.keyOf(written.substring(ADDRESS_MARK.length())));
     }
-    return own(written.startsWith("=") && looksMarked(written) ? written.substring(1) : written);
+    return own(hasMark(written, "=") && looksMarked(written) ? written.substring(1) : written);
   }
 
   @Override
@@ -164,7 +164,7 @@ public class SingleSource extends KeySource {
 
   /** The stored key of the source's own value. */
   String own(String value) {
-    return value.startsWith(TAG) ? TAG + "=" + folded(value) : folded(value);
+    return hasMark(value, TAG) ? TAG + "=" + folded(value) : folded(value);
   }
 
   final String folded(String value) {
@@ -241,15 +241,13 @@ public class SingleSource extends KeySource {
 
     @Override
     String keyFor(String written) {
-      return written.startsWith(USER_MARK) ? TAG + folded(written) : super.keyFor(written);
+      return hasMark(written, USER_MARK) ? TAG + folded(written) : super.keyFor(written);
     }
 
     /** This source has three kinds of value, and an expression must say which it means. */
     @Override
     String keyOfValue(String value) {
-      return value.startsWith(USER_MARK) || value.startsWith(ADDRESS_MARK)
-          ? keyFor(value)
-          : own(value);
+      return hasMark(value, USER_MARK) || hasMark(value, ADDRESS_MARK) ? keyFor(value) : own(value);
     }
 
     @Override
@@ -260,7 +258,7 @@ public class SingleSource extends KeySource {
     @Override
     String own(String value) {
       String key = super.own(value);
-      return key.startsWith(USER_MARK) || key.startsWith(ADDRESS_MARK) ? TAG + "=" + key : key;
+      return hasMark(key, USER_MARK) || hasMark(key, ADDRESS_MARK) ? TAG + "=" + key : key;
     }
   }
 

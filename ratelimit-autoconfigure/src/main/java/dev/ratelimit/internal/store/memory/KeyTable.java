@@ -19,12 +19,13 @@ final class KeyTable {
 
   private static final Log LOG = LogFactory.getLog(MemoryStore.class);
   private static final long WARNING_MILLIS = 60_000;
+  private static final int FEW_RULES = 4;
 
   private final Map<String, RuleKeys> byKeyspace = new ConcurrentHashMap<>();
   private final Budget budget;
 
   // Written under this table's lock, which is never taken under a key's.
-  private RuleKeys[] rules = {};
+  private volatile RuleKeys[] rules = {};
   private long nextWarningAt;
   private long evictions;
 
@@ -33,7 +34,15 @@ final class KeyTable {
     budget = new Budget(maxKeys);
   }
 
+  /** Most applications have few rules, and a glance at those is quicker than the map. */
+  @SuppressWarnings("ReferenceEquality")
   RuleKeys keysOf(Charge charge) {
+    RuleKeys[] known = rules;
+    for (int i = 0; i < known.length && i < FEW_RULES; i++) {
+      if (known[i].keyspace == charge.keyspace()) {
+        return known[i];
+      }
+    }
     RuleKeys keys = byKeyspace.get(charge.keyspace().id());
     return keys != null ? keys : addRule(charge);
   }
