@@ -49,9 +49,10 @@ record Comparisons(Predicate<String> wanted) {
         "Redis on loopback, a flood on an exhausted key",
         redis + "flood warmup=5",
         "who=script, algorithm=sliding-window");
+    // A block lives for a second, so after short turns a contestant would always start with none.
     compare(
         "Redis 1 ms away with leases, 100,000 keys with Zipf traffic",
-        redis + "delay=1 keys=100000 zipf jvms=3",
+        redis + "delay=1 keys=100000 zipf jvms=3 turn=4000 warmup=12 seconds=12",
         "who=script, lease=auto");
     compare(
         "Redis 1 ms away with leases, no key repeats",

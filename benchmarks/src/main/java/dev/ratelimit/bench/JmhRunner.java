@@ -19,8 +19,6 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 /** Measures workloads in {@link Turns}. Each has its own JVM and, unless it names one, store. */
 final class JmhRunner {
 
-  private static final int TURNS_PER_SECOND = 2;
-
   private JmhRunner() {}
 
   /** Each change to the base, over {@code jvms} fresh starts. */
@@ -40,9 +38,9 @@ final class JmhRunner {
   private static List<Future<List<Figures>>> takeTurns(Workload base, List<String> changes)
       throws Exception {
     // With 64 threads on few cores, the compiler needs longer to finish.
-    int warmUp = TURNS_PER_SECOND * base.number("warmup", base.isShared() ? 10 : 4);
+    int warmUp = 1000 * base.number("warmup", base.isShared() ? 10 : 4) / turnMillis(base);
     // The last turn does not count, since JVMs shut down during it.
-    int measured = TURNS_PER_SECOND * base.number("seconds", 3) + 1;
+    int measured = 1000 * base.number("seconds", 3) / turnMillis(base) + 1;
     List<Future<List<Figures>>> runs = new ArrayList<>();
     var running = new ExecutorCompletionService<List<Figures>>(run -> new Thread(run).start());
     try (var turns = new Turns()) {
@@ -59,12 +57,16 @@ final class JmhRunner {
     return runs;
   }
 
+  private static int turnMillis(Workload workload) {
+    return workload.number("turn", 500);
+  }
+
   private static List<Figures> run(Workload given, int warmUp, int measured, Turns turns)
       throws RunnerException, IOException {
     try (turns;
         var servers = Servers.start(given)) {
       Workload workload = servers.workload.with("turns=" + turns.port());
-      TimeValue turn = TimeValue.milliseconds(1000 / TURNS_PER_SECOND);
+      TimeValue turn = TimeValue.milliseconds(turnMillis(given));
       var options =
           new OptionsBuilder()
               .include(Decisions.class.getName())
