@@ -22,14 +22,14 @@ enum LoggedOutcome {
   }
 
   static LoggedOutcome of(Request request) {
-    Request.Http http = request.http();
-    if (http == null || http.status() == Request.Http.NO_STATUS) {
+    if (request.status() == Request.NO_STATUS) {
       return UNKNOWN;
     }
-    if (http.status() >= FIRST_FAILURE_STATUS) {
+    if (request.status() >= FIRST_FAILURE_STATUS) {
       return FAILED;
     }
-    return http.user() == null ? SUCCEEDED : AUTHENTICATED;
+    Request.Http http = request.http();
+    return http == null || http.user() == null ? SUCCEEDED : AUTHENTICATED;
   }
 
   void end(CallReservation reservation) {

@@ -4,6 +4,7 @@ import dev.ratelimit.RuleDecision;
 import dev.ratelimit.internal.engine.CallReservation;
 import dev.ratelimit.internal.engine.Verdict;
 import dev.ratelimit.internal.http.HealthProbes;
+import dev.ratelimit.internal.http.PathReadings;
 import dev.ratelimit.internal.http.Routes;
 import dev.ratelimit.internal.rule.Addresses;
 import dev.ratelimit.internal.rule.Claim;
@@ -15,7 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 import org.springframework.http.server.PathContainer;
 
 /** Puts recorded requests to the limiter as the filter would have, and keeps the totals. */
@@ -80,9 +81,9 @@ final class Replay {
     clients.add(address);
     Request.Http http = request.http();
     List<Routes.Match> matches =
-        (http == null ? everyRule : match(http))
+        (http == null ? everyRule : match(http, request.status()))
             .stream().filter(match -> trialOf(match).obstacle == null).toList();
-    if (addresses.isExempt(request.client())) {
+    if (addresses.isExempt(request.client()) && !request.forwardsForOthers()) {
       exempt++;
     } else if (matches.isEmpty()) {
       unmatched++;
@@ -104,13 +105,15 @@ final class Replay {
     return Objects.requireNonNull(trials.get(match.rule().name()));
   }
 
-  private List<Routes.Match> match(Request.Http http) {
-    String inContext = below(contextPath, http.path());
-    if (inContext == null) {
-      return List.of();
-    }
-    String inServlet = below(servletPath, inContext);
-    String path = inServlet != null ? inServlet : inContext;
+  private List<Routes.Match> match(Request.Http http, int status) {
+    String written = http.path();
+    String resolved =
+        Routes.isPlain(written)
+            ? written
+            : PathReadings.resolved(PathContainer.parsePath(written), "").value();
+    List<PathContainer> readings =
+        Stream.of(written, resolved).distinct().flatMap(this::withinApplication).toList();
+    String path = readings.size() == 1 ? readings.get(0).value() : "";
     boolean isProbe =
         probes.contains(path)
             && http.method().matches("GET|HEAD")
@@ -119,7 +122,7 @@ final class Replay {
     List<Routes.Match> matches =
         isProbe
             ? routes.matchProbe(http.method(), path, probes)
-            : routes.match(http.method(), PathContainer.parsePath(path));
+            : routes.matchAny(http.method(), readings.toArray(PathContainer[]::new));
     // Outside a form, only a line with a user or a 401 may have carried a password.
     return matches.stream()
         .filter(
@@ -127,16 +130,15 @@ final class Replay {
                 match.rule().count() != Count.FAILED_LOGINS
                     || match.submitsLogin()
                     || http.user() != null
-                    || http.status() == 401)
+                    || status == 401)
         .toList();
   }
 
-  /** Null if the path is not under the prefix. */
-  private static @Nullable String below(String prefix, String path) {
-    if (path.equals(prefix)) {
-      return "/";
-    }
-    return path.startsWith(prefix + "/") ? path.substring(prefix.length()) : null;
+  /** Empty if the path is not the application's. */
+  private Stream<PathContainer> withinApplication(String path) {
+    return (path + "/").startsWith(contextPath + "/")
+        ? Stream.of(PathReadings.within(servletPath, path.substring(contextPath.length())))
+        : Stream.empty();
   }
 
   /** Charges the rules all or nothing: first those that need no user, then the others. */

@@ -34,7 +34,7 @@ class FiguresTest {
       for (long now = 0; now < 200; now += random.nextInt(4)) {
         String key = "k" + random.nextInt(3);
         long start = now - window;
-        seen.add(new Request(now, key, null));
+        seen.add(new Request(now, key, false, Request.NO_STATUS, null));
         burst.add(key, now);
         expected =
             Math.max(

@@ -175,6 +175,9 @@ class ReplayCommandTest {
     assertThat(withoutStatuses.row("login")).isEqualTo(new Row(5, 3, 2, 1, 1, 2));
     assertThat(withoutStatuses.out())
         .contains("The log has no paths", "login: 5 request(s) have no status");
+
+    Path table = file("table.csv", "time,client,status", "0,a,200", "1,a,200", "2,a,200");
+    assertThat(run(rules, table).row("login").refused()).isZero();
   }
 
   @Test
@@ -214,6 +217,36 @@ class ReplayCommandTest {
 
     assertThat(result.row("api")).isEqualTo(new Row(2, 1, 1, 1, 1, 1));
     assertThat(result.out()).contains("Matched no rule: 3. From exempt addresses: 1.");
+  }
+
+  @Test
+  void noSpellingOfAPathGetsRoundARule() throws IOException {
+    Path log =
+        log(get(0, A, "/login"), get(1, A, "//login"), get(2, A, "/a/../login"), get(3, A, "/a//"));
+
+    Result result = run(rules("login: { paths: /login, limit: 1, window: 1m }"), log);
+
+    assertThat(result.row("login")).isEqualTo(new Row(3, 1, 2, 1, 1, 1));
+  }
+
+  @Test
+  void anExemptProxyDoesNotExemptThoseBehindIt() throws IOException {
+    Path log =
+        file(
+            "log.csv",
+            "time,client,x_forwarded_for,path",
+            "0,10.0.0.1,203.0.113.1,/",
+            "1,10.0.0.1,203.0.113.2,/",
+            "2,10.0.0.1,,/");
+
+    Result result =
+        run(
+            rules("all: { paths: /**, limit: 1, window: 1m }"),
+            log,
+            "--set=ratelimit.exempt=10.0.0.0/8");
+
+    assertThat(result.row("all")).isEqualTo(new Row(2, 1, 1, 1, 1, 1));
+    assertThat(result.out()).contains("From exempt addresses: 1.");
   }
 
   @Test

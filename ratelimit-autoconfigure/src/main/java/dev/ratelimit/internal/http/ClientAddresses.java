@@ -69,15 +69,7 @@ public final class ClientAddresses {
 
   private boolean namesOthers(ForwardedHeader which, String client, RawHeaders headers) {
     String list = Objects.requireNonNullElse(headers.rawHeader(which.headerName()), "");
-    for (int end = list.length(); end > 0; ) {
-      int comma = which.commaBefore(list, end);
-      AddressRange entry = AddressRange.address(which.addressIn(list.substring(comma + 1, end)));
-      if (!trusted.contains(entry) && !Objects.equals(entry, AddressRange.address(client))) {
-        return true;
-      }
-      end = comma;
-    }
-    return false;
+    return trusted.namesOthers(which, list, client);
   }
 
   private void warnOfUntrusted(String peer) {

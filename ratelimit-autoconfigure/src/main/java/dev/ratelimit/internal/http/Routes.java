@@ -187,7 +187,7 @@ public final class Routes {
   }
 
   /** The rules that any of the readings of a path matches. */
-  List<Match> matchAny(String method, PathContainer... readings) {
+  public List<Match> matchAny(String method, PathContainer... readings) {
     List<Match> matches = List.of();
     for (PathContainer path : readings) {
       matches = match(method, path, matches, route -> true);

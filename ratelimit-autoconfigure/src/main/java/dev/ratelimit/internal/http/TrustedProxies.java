@@ -2,6 +2,7 @@ package dev.ratelimit.internal.http;
 
 import dev.ratelimit.internal.rule.AddressRange;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -65,5 +66,19 @@ public record TrustedProxies(List<AddressRange> ranges) {
       end = comma;
     }
     return client;
+  }
+
+  /** Whether the header's entries name anyone but this client and the proxies. */
+  public boolean namesOthers(ForwardedHeader header, String entries, String client) {
+    for (int end = entries.length(); end > 0; ) {
+      int comma = header.commaBefore(entries, end);
+      AddressRange entry =
+          AddressRange.address(header.addressIn(entries.substring(comma + 1, end)));
+      if (!contains(entry) && !Objects.equals(entry, AddressRange.address(client))) {
+        return true;
+      }
+      end = comma;
+    }
+    return false;
   }
 }

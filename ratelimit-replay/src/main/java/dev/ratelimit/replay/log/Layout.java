@@ -45,7 +45,10 @@ final class Layout {
       places.remove(Field.PATH);
     }
     if (!hasPaths()) {
-      places.keySet().retainAll(Set.of(Field.TIME, Field.DATE, Field.CLIENT, Field.FORWARDED_FOR));
+      places
+          .keySet()
+          .retainAll(
+              Set.of(Field.TIME, Field.DATE, Field.CLIENT, Field.FORWARDED_FOR, Field.STATUS));
     }
     chooseTime(line, times);
     requireOneMeaning();

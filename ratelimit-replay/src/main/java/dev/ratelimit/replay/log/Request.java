@@ -7,9 +7,13 @@ import org.jspecify.annotations.Nullable;
  * One recorded request.
  *
  * @param client the one that the filter would choose
+ * @param forwardsForOthers whether that client is a proxy, which passes no exemption on
  * @param http null if the log has no paths
  */
-public record Request(long millis, String client, @Nullable Http http) {
+public record Request(
+    long millis, String client, boolean forwardsForOthers, int status, @Nullable Http http) {
+
+  public static final int NO_STATUS = 0;
 
   /**
    * What an access log adds. The path and the query are as they were sent.
@@ -20,10 +24,6 @@ public record Request(long millis, String client, @Nullable Http http) {
       String method,
       String path,
       @Nullable String query,
-      int status,
       @Nullable String user,
-      Map<String, String> headers) {
-
-    public static final int NO_STATUS = 0;
-  }
+      Map<String, String> headers) {}
 }

@@ -31,6 +31,8 @@ final class RequestReader {
   private static final int MAX_LAYOUTS = 1000;
   private static final int TIME_SHOWN = 40;
 
+  private record Client(String name, boolean forwardsForOthers) {}
+
   private final LogOptions options;
   private final Times times;
   private final Map<String, Field> headers = new HashMap<>();
@@ -57,8 +59,10 @@ final class RequestReader {
           hasPaths ? "it has no path" : "it has a path, and the file's first request has none");
     }
     long millis = millis(line, layout);
-    Request.Http http = layout.hasPaths() ? http(line, layout) : null;
-    var request = new Request(millis, client(line, layout), http);
+    int status = status(line, layout);
+    Request.Http http = layout.hasPaths() ? http(line, layout, status) : null;
+    Client client = client(line, layout);
+    var request = new Request(millis, client.name(), client.forwardsForOthers(), status, http);
     if (known == null) {
       remember(line, layout);
     }
@@ -92,7 +96,7 @@ final class RequestReader {
   }
 
   /** As the filter chooses it. Where the peer is not logged, the last forwarded entry stands in. */
-  private String client(Line line, Layout layout) throws UnreadableLine {
+  private Client client(Line line, Layout layout) throws UnreadableLine {
     String entries = layout.value(line, Field.FORWARDED_FOR);
     String peer =
         required(line, layout, layout.has(Field.CLIENT) ? Field.CLIENT : Field.FORWARDED_FOR);
@@ -101,17 +105,23 @@ final class RequestReader {
       entries = peer.substring(0, comma);
       peer = peer.substring(comma + 1).strip();
     } else if (entries == null || entries.equals(peer)) {
-      return peer;
+      return new Client(peer, false);
     }
     String list = entries;
     ForwardedHeader syntax =
         list.contains("=") ? options.forwardedHeader() : ForwardedHeader.X_FORWARDED_FOR;
     forwarded++;
     notBelieved += options.proxies().contains(AddressRange.address(peer)) ? 0 : 1;
-    return options.proxies().clientBehind(peer, syntax, () -> list);
+    String client = options.proxies().clientBehind(peer, syntax, () -> list);
+    return new Client(client, options.proxies().namesOthers(syntax, list, client));
   }
 
-  private Request.Http http(Line line, Layout layout) throws UnreadableLine {
+  private static int status(Line line, Layout layout) {
+    Matcher code = STATUS.matcher(Objects.requireNonNullElse(layout.value(line, Field.STATUS), ""));
+    return code.matches() ? Integer.parseInt(code.group(1)) : Request.NO_STATUS;
+  }
+
+  private Request.Http http(Line line, Layout layout, int status) throws UnreadableLine {
     Field field = layout.has(Field.REQUEST) ? Field.REQUEST : Field.PATH;
     Matcher target = REQUEST_LINE.matcher(required(line, layout, field));
     if (!target.matches() || BROKEN_ESCAPE.matcher(target.group("path")).find()) {
@@ -125,8 +135,6 @@ final class RequestReader {
     }
     withoutMethod += method == null ? 1 : 0;
     String query = either(target.group("query"), layout.value(line, Field.QUERY));
-    Matcher code = STATUS.matcher(Objects.requireNonNullElse(layout.value(line, Field.STATUS), ""));
-    int status = code.matches() ? Integer.parseInt(code.group(1)) : Request.Http.NO_STATUS;
     Map<String, String> sent = new HashMap<>();
     headers.forEach(
         (name, header) -> sent.compute(name, (same, none) -> layout.value(line, header)));
@@ -134,7 +142,6 @@ final class RequestReader {
         method == null ? "GET" : method.toUpperCase(Locale.ROOT),
         target.group("path").isEmpty() ? "/" : target.group("path"),
         query != null && query.startsWith("?") ? query.substring(1) : query,
-        status,
         // Servers log the name that was offered, even with the wrong password.
         status == UNAUTHORIZED ? null : layout.value(line, Field.USER),
         Map.copyOf(sent));

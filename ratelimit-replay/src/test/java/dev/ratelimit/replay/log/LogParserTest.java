@@ -30,7 +30,7 @@ class LogParserTest {
   private static final String REST = STAMP + "'PUT /a?b=c HTTP/1.1' 404 5";
   private static final String COMBINED = REST + " '-' 'curl'";
   private static final Request REQUEST =
-      new Request(TIME, CLIENT, new Request.Http("PUT", "/a", "b=c", 404, null, Map.of()));
+      new Request(TIME, CLIENT, false, 404, new Request.Http("PUT", "/a", "b=c", null, Map.of()));
   private static final TrustedProxies PROXIES =
       new TrustedProxies(AddressRange.parseAll("", List.of("10.0.0.0/8")));
 
@@ -99,7 +99,13 @@ class LogParserTest {
 
     assertThat(requests).as("%s", parser.summary().firstUnreadable()).hasSize(1);
     Request request = requests.get(0);
-    assertThat(new Request(request.millis(), request.client().replace(":2817", ""), request.http()))
+    assertThat(
+            new Request(
+                request.millis(),
+                request.client().replace(":2817", ""),
+                false,
+                request.status(),
+                request.http()))
         .isEqualTo(REQUEST);
   }
 
@@ -122,11 +128,12 @@ class LogParserTest {
             new Request(
                 TIME,
                 CLIENT,
+                false,
+                404,
                 new Request.Http(
                     "PUT",
                     "/a",
                     "b=c",
-                    404,
                     "ann lee",
                     Map.of("user-agent", agent, "referer", "/from"))));
   }
@@ -141,7 +148,7 @@ class LogParserTest {
     assertThat(
             read(
                 "{'ts':5,'ip':'10.0.0.1','xff':'198.51.100.7','http_forwarded':'for=203.0.113.1;by=a'}"))
-        .containsExactly(new Request(5000, CLIENT, null));
+        .containsExactly(new Request(5000, CLIENT, false, Request.NO_STATUS, null));
   }
 
   @Test
@@ -163,9 +170,13 @@ class LogParserTest {
   @Test
   void followsAChangeOfHeader() {
     assertThat(read("time,client\n5,a\nclient,time\nb,6"))
-        .containsExactly(new Request(5000, "a", null), new Request(6000, "b", null));
+        .containsExactly(
+            new Request(5000, "a", false, Request.NO_STATUS, null),
+            new Request(6000, "b", false, Request.NO_STATUS, null));
     assertThat(read("#Fields: c-ip x time\nc - 7\n#Fields: time c-ip\n8 d"))
-        .containsExactly(new Request(7000, "c", null), new Request(8000, "d", null));
+        .containsExactly(
+            new Request(7000, "c", false, Request.NO_STATUS, null),
+            new Request(8000, "d", false, Request.NO_STATUS, null));
     assertThat(parser.summary().unreadable()).isZero();
   }
 
@@ -187,7 +198,8 @@ class LogParserTest {
         "'Dec 7, 2026 @ 10:05:07.000'"
       })
   void readsATablesTimes(String time) {
-    assertThat(read(time + ", 'a,b'")).containsExactly(new Request(TIME, "a,b", null));
+    assertThat(read(time + ", 'a,b'"))
+        .containsExactly(new Request(TIME, "a,b", false, Request.NO_STATUS, null));
   }
 
   @ParameterizedTest
@@ -204,7 +216,8 @@ class LogParserTest {
                 PROXIES,
                 ForwardedHeader.FORWARDED));
 
-    assertThat(read(time + ",a")).containsExactly(new Request(TIME, "a", null));
+    assertThat(read(time + ",a"))
+        .containsExactly(new Request(TIME, "a", false, Request.NO_STATUS, null));
     assertThat(parser.summary().assumptions()).isEmpty();
   }
 
