@@ -6,6 +6,7 @@ import dev.ratelimit.internal.engine.Engine;
 import dev.ratelimit.internal.rule.Claims;
 import dev.ratelimit.internal.rule.LiveRules;
 import dev.ratelimit.internal.rule.Rule;
+import dev.ratelimit.internal.rule.RuleSet;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -53,7 +54,12 @@ public final class HttpLimiter implements SmartInitializingSingleton {
     ruleByName = name -> rules.current().rules().find(name);
     headers = new QuotaHeaders(options.headers());
     // Not yet: filters are built early, and the routes ask the application's KeyResolver beans.
-    routes = SingletonSupplier.of(() -> rules.derive(Routes::new));
+    routes = SingletonSupplier.of(() -> rules.derive(HttpLimiter::routesOf));
+  }
+
+  private static Routes routesOf(RuleSet rules) {
+    CrowdedPaths.reject(rules);
+    return new Routes(rules);
   }
 
   /** Stops start-up at a wrong path pattern. */

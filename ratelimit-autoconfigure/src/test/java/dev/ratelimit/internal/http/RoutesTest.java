@@ -4,11 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.autoconfigure.RateLimitAutoConfiguration;
 import dev.ratelimit.internal.rule.LiveRules;
+import dev.ratelimit.testsupport.SharedRedis;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.context.runner.WebApplicationContextRunner;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.http.server.PathContainer;
 
 class RoutesTest {
@@ -54,6 +60,40 @@ class RoutesTest {
             }
           }
         });
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "250, /api/**, redis, true",
+    "251, /api/**, redis, false",
+    "251, '/{tenant}/*', redis, false",
+    "251, /*/page%d, redis, true",
+    "251, /api/**, memory, true"
+  })
+  void rulesThatOneCallToTheStoreCannotHoldStopStartUp(
+      int count, String paths, String store, boolean starts) {
+    Stream<String> rules =
+        IntStream.range(0, count)
+            .boxed()
+            .flatMap(
+                i ->
+                    Stream.of("paths=" + paths.formatted(i), "limit=1", "window=1m", "block-for=1m")
+                        .map(setting -> "ratelimit.rules.r" + i + "." + setting));
+    new WebApplicationContextRunner()
+        .withConfiguration(AutoConfigurations.of(RateLimitAutoConfiguration.class))
+        .withBean(
+            LettuceConnectionFactory.class,
+            () -> new LettuceConnectionFactory(SharedRedis.host(), SharedRedis.port()))
+        .withPropertyValues("ratelimit.store=" + store, "ratelimit.redis.key-prefix=crowded")
+        .withPropertyValues(rules.toArray(String[]::new))
+        .run(
+            context -> {
+              if (starts) {
+                assertThat(context).hasNotFailed();
+              } else {
+                assertThat(context).getFailure().hasStackTraceContaining("502 charges on redis");
+              }
+            });
   }
 
   private static Stream<String> pathsBelow(String parent, int depth) {

@@ -34,10 +34,12 @@ import org.springframework.util.Assert;
  */
 public final class GuardedStore implements RateLimitStore, RemembersRefusals, AutoCloseable {
 
+  /** The most that one request may put to the store. */
+  public static final int MAX_CHARGES = 500;
+
   /** Extra time for the probes at start-up, which no request waits for. */
   private static final int WARM_UP_GRACE_TIMEOUTS = 8;
 
-  private static final int MAX_CHARGES = 500;
   private static final long SHUTDOWN_WAIT_SECONDS = 1;
 
   /** What all shards share. */
