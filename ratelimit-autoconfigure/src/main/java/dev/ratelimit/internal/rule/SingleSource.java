@@ -137,14 +137,15 @@ public class SingleSource extends KeySource {
     return looksMarked(value) ? "=" + value : value;
   }
 
-  /**
-   * Hides what may be a secret, as a bean's value may be too. A long value shows its last four
-   * characters.
-   */
+  /** Shows addresses and users, and of any other value that is long its last four characters. */
   @Override
   final String masked(String stored) {
-    boolean isAddressOrUser = stored.startsWith(TAG) && !stored.startsWith("=", 1);
-    if (isAddressOrUser || !(kind().mayBeSecret() || kind() == Kind.BEAN)) {
+    boolean isAddressOrUser =
+        (stored.startsWith(TAG) && !stored.startsWith("=", 1))
+            || is(Kind.USER_ID)
+            // The API and an expression may give any text under this source.
+            || (is(Kind.IP_ADDRESS) && AddressRange.address(stored) != null);
+    if (isAddressOrUser) {
       return written(stored);
     }
     return "****" + (stored.length() >= 20 ? stored.substring(stored.length() - 4) : "");

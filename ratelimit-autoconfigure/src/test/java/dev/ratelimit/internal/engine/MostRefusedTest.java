@@ -32,6 +32,20 @@ class MostRefusedTest {
   }
 
   @Test
+  void aValueThatIsNoAddressOrComesFromThePathIsMasked() {
+    String rules = "api limit=0 window=1m\nrpc paths=/v3/{key} key=path:key limit=0 window=1m";
+    try (var app = new LimitedContext("memory", rules)) {
+      Stream.of("a-long-key-of-some-customer-wxyz", "203.0.113.5", "2001:db8::1")
+          .forEach(key -> app.admitted(1, "api", key));
+      app.admitted(1, "rpc", "secret");
+      assertThat(listed(app, "api"))
+          .extracting(RefusedKey::key)
+          .containsExactlyInAnyOrder("****wxyz", "203.0.113.5", "2001:db8:0:0:0:0:0:0");
+      assertThat(listed(app, "rpc")).extracting(RefusedKey::key).containsExactly("****");
+    }
+  }
+
+  @Test
   void whatMayBeASecretIsMasked() {
     String rules =
         "api key=client-id limit=0 window=1m\npair key=ip-address,cookie:id limit=0 window=1m";
