@@ -1,6 +1,7 @@
 package dev.ratelimit.internal.engine;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.RateLimitClock;
 import dev.ratelimit.RuleDecision;
 import dev.ratelimit.internal.rule.BlockFor;
 import dev.ratelimit.internal.rule.Claim;
@@ -32,8 +33,9 @@ final class Answer {
   private RateLimitStore store;
 
   private @Nullable CompletableFuture<List<Decision>> finalChargesCheck;
-  private boolean held;
-  private long receipt;
+
+  /** The store's own decision, for as long as this holds the permits that it took. */
+  private @Nullable Decision held;
 
   Answer(Claim claim) {
     this.claim = claim;
@@ -88,8 +90,7 @@ final class Answer {
   }
 
   void hold(Decision own, boolean taken) {
-    held = taken;
-    receipt = own.receipt();
+    held = taken ? own : null;
     decision = own;
   }
 
@@ -218,9 +219,9 @@ final class Answer {
   }
 
   /** The permits that the store took, for a reservation to hold; null if it took none. */
-  @Nullable HeldCharge take() {
-    boolean was = held;
-    held = false;
-    return was ? new HeldCharge(claim, store, receipt) : null;
+  @Nullable HeldCharge take(RateLimitClock clock) {
+    Decision was = held;
+    held = null;
+    return was == null ? null : new HeldCharge(claim, store, was, clock);
   }
 }

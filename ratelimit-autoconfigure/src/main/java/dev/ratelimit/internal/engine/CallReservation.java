@@ -137,7 +137,7 @@ public final class CallReservation implements Reservation {
     List<HeldCharge> added = new ArrayList<>(answers.size());
     for (Answer answer : answers) {
       paid.add(answer.claim);
-      HeldCharge charge = answer.take();
+      HeldCharge charge = answer.take(engine.clock);
       if (charge != null) {
         added.add(charge);
         held.add(charge);
@@ -156,7 +156,7 @@ public final class CallReservation implements Reservation {
   /** Takes over what an {@link InstantAdmission} has charged. */
   synchronized void adopt(Claim claim, Decision admitted) {
     paid.add(claim);
-    held.add(new HeldCharge(claim, claim.rule().store(), admitted.receipt()));
+    held.add(new HeldCharge(claim, claim.rule().store(), admitted, admitted::decidedAt));
     decision = admitted.remaining() < decision.remaining() ? admitted : decision;
   }
 
@@ -346,7 +346,7 @@ public final class CallReservation implements Reservation {
       }
       charges.removeIf(step -> step.claim.sharesKeyWith(first.claim));
       if (unpaid > 0) {
-        first.overdraw(unpaid);
+        first.overdraw(unpaid, engine.clock.millis());
       }
     }
   }

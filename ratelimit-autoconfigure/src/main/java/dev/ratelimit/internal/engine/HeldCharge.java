@@ -1,5 +1,8 @@
 package dev.ratelimit.internal.engine;
 
+import dev.ratelimit.Decision;
+import dev.ratelimit.RateLimitClock;
+import dev.ratelimit.algorithm.CalendarWindow;
 import dev.ratelimit.algorithm.Quota;
 import dev.ratelimit.internal.rule.Claim;
 import dev.ratelimit.internal.rule.Rule;
@@ -19,13 +22,24 @@ final class HeldCharge {
 
   private final RateLimitStore store;
   private final long receipt;
+
+  /**
+   * When a calendar quota starts afresh, on this instance's clock, which may not be the store's.
+   */
+  private final long periodEndsAt;
+
   private boolean givenBack;
 
-  HeldCharge(Claim claim, RateLimitStore store, long receipt) {
+  /** The clock gives the time of the admission. */
+  HeldCharge(Claim claim, RateLimitStore store, Decision admission, RateLimitClock clock) {
     this.claim = claim;
     this.store = store;
-    this.receipt = receipt;
+    receipt = admission.receipt();
     rule = claim.rule();
+    periodEndsAt =
+        rule.algorithm() instanceof CalendarWindow
+            ? clock.millis() + admission.resetMillis()
+            : Long.MAX_VALUE;
   }
 
   Charge charge() {
@@ -44,14 +58,16 @@ final class HeldCharge {
         : StoreCalls.refund(store, charge().withCost(permits), receipt);
   }
 
-  /** Charges permits beyond the estimate. */
-  void overdraw(long permits) {
+  /** Charges permits beyond the estimate, unless they belong to a period that has ended. */
+  void overdraw(long permits, long now) {
     if (!takesDebt()) {
       throw new IllegalStateException(
           "Rule '%s' cannot be settled above its estimate: its algorithm or store takes no debt"
               .formatted(rule.name()));
     }
-    spend(rule.keyspace(), charge().quota(), permits);
+    if (now < periodEndsAt) {
+      spend(rule.keyspace(), charge().quota(), permits);
+    }
   }
 
   /** Adds this request to the rule's count of those that have ended and stay charged. */
@@ -96,7 +112,6 @@ final class HeldCharge {
   /** Records permits that are already used, as far as the algorithm and the store can. */
   private CompletableFuture<?> spend(Keyspace keyspace, Quota quota, long permits) {
     Charge.Kind kind = takesDebt() ? Charge.Kind.FORCE : Charge.Kind.TAKE;
-
     return StoreCalls.acquire(
         store, List.of(new Charge(keyspace, charge().key(), quota, permits, kind)));
   }

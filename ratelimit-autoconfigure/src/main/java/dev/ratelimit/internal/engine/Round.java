@@ -159,7 +159,7 @@ final class Round {
   @SuppressWarnings("FutureReturnValueIgnored")
   void undo() {
     for (Answer answer : answers) {
-      HeldCharge held = answer.take();
+      HeldCharge held = answer.take(engine.clock);
       if (held != null) {
         held.giveBack(held.claim.cost());
       }

@@ -257,6 +257,20 @@ class ReservationTest {
     }
 
     @Test
+    void anOverrunThatIsSettledAfterMidnightEndsWithItsDay() {
+      app.clock.set(Instant.parse("2030-01-02T04:59:58Z"));
+      try (Reservation early = limiter.reserve("daily", "a", 1);
+          Reservation late = limiter.reserve("daily", "a", 1)) {
+        app.clock.advance(Duration.ofSeconds(1));
+        early.settle(4);
+        assertThat(remaining("daily")).isEqualTo(5);
+        app.clock.advance(Duration.ofSeconds(1));
+        late.settle(50);
+      }
+      assertThat(remaining("daily")).isEqualTo(10);
+    }
+
+    @Test
     void theDayOfAClockChangeIsShorter() {
       app.clock.set(Instant.parse("2030-03-10T05:00:00Z"));
       assertThat(limiter.tryAcquire("daily", "a").resetAfter()).isEqualTo(ofHours(23));
