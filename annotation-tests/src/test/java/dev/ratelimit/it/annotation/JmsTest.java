@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.testsupport.Ports;
+import jakarta.jms.Message;
+import jakarta.jms.Session;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
@@ -14,6 +16,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.jms.annotation.JmsListener;
 import org.springframework.jms.core.JmsTemplate;
+import org.springframework.jms.listener.SessionAwareMessageListener;
 
 /** A listener on a real Artemis broker, which drops a message after ten failed deliveries. */
 class JmsTest {
@@ -59,6 +62,25 @@ class JmsTest {
       assertThat(Inbox.of("jms")).containsExactlyInAnyOrderElementsOf(sent);
     } finally {
       broker.stop();
+    }
+  }
+
+  static class SessionAware implements SessionAwareMessageListener<Message> {
+
+    @Override
+    @RateLimited(limit = 1, window = "50ms")
+    public void onMessage(Message message, Session session) {
+      Inbox.of("session-aware").add("handled");
+    }
+  }
+
+  @Test
+  void aListenerThatIsGivenItsSessionWaitsToo() {
+    try (var app = new App(Set.of(), "", SessionAware.class)) {
+      for (int message = 0; message < 3; message++) {
+        app.bean(SessionAware.class).onMessage(null, null);
+      }
+      assertThat(Inbox.of("session-aware")).hasSize(3);
     }
   }
 }

@@ -17,6 +17,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.event.SimpleApplicationEventMulticaster;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.kafka.annotation.KafkaHandler;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
@@ -29,7 +31,7 @@ import org.springframework.util.backoff.FixedBackOff;
 /** Listeners on a real broker, with an error handler that skips a record at its first failure. */
 class KafkaTest {
 
-  private static final Duration POLL_INTERVAL = Duration.ofSeconds(3);
+  private static final Duration POLL_INTERVAL = Duration.ofSeconds(6);
 
   private static EmbeddedKafkaBroker broker;
   private static App app;
@@ -98,6 +100,16 @@ class KafkaTest {
     }
   }
 
+  static class EventsOnOtherThreads {
+
+    @Bean
+    SimpleApplicationEventMulticaster applicationEventMulticaster() {
+      var multicaster = new SimpleApplicationEventMulticaster();
+      multicaster.setTaskExecutor(new SimpleAsyncTaskExecutor());
+      return multicaster;
+    }
+  }
+
   @BeforeAll
   static void startBroker() {
     broker =
@@ -106,7 +118,7 @@ class KafkaTest {
     broker.brokerProperties(
         Map.of("group.initial.rebalance.delay.ms", "0", "offsets.topic.num.partitions", "1"));
     broker.afterPropertiesSet();
-    app = start(Listeners.class, Handlers.class, Skipping.class);
+    app = start(Listeners.class, Handlers.class, Skipping.class, EventsOnOtherThreads.class);
   }
 
   private static App start(Class<?>... beans) {

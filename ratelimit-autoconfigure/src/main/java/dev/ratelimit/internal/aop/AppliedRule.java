@@ -77,6 +77,15 @@ record AppliedRule(
           "the global rule '" + ruleName + "' would ignore it",
           "no key, or a rule with another key source");
     }
+    if (role == MethodRole.MESSAGE_HANDLER
+        && terms.keyValue() == null
+        && !keySource(rule).isGlobal()) {
+      throw mistake(
+          ", key",
+          keySource(rule),
+          "a message has no request to read it from",
+          "an expression over the arguments, such as #principal.name, or global");
+    }
     if (actualCost != null) {
       checkActualCost(rule);
     }
@@ -122,8 +131,11 @@ record AppliedRule(
 
   /** Whether the rule counts all callers together, or guards another service. */
   boolean ignoresWhoCalls(Rule rule) {
-    return rule.scope().isOutbound()
-        || Objects.requireNonNullElse(terms.keySource(), rule.key()).isGlobal();
+    return rule.scope().isOutbound() || keySource(rule).isGlobal();
+  }
+
+  private KeySource keySource(Rule rule) {
+    return Objects.requireNonNullElse(terms.keySource(), rule.key());
   }
 
   /** Those that are asked before the call. */
@@ -165,8 +177,6 @@ record AppliedRule(
   private String whyNoKey(Rule rule) {
     return terms.keyValue() != null
         ? "its key " + terms.keyValue() + " has no value, and there is no address to fall back to"
-        : "its key "
-            + Objects.requireNonNullElse(terms.keySource(), rule.key())
-            + " needs one. Give it an expression, or use global";
+        : "its key " + keySource(rule) + " needs one. Give it an expression, or use global";
   }
 }

@@ -53,6 +53,11 @@ public final class KafkaConsumers
   }
 
   @Override
+  public boolean supportsAsyncExecution() {
+    return false;
+  }
+
+  @Override
   public void whileWaiting() {
     MessageListenerContainer container = CONTAINERS.get();
     if (container == null) {

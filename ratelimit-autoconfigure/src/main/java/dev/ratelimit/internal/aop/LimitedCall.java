@@ -40,6 +40,15 @@ final class LimitedCall {
     Due afterPaying(long permits) {
       return new Due(applied, claim.withCost(claim.cost() - permits), isCallers, prepaid + permits);
     }
+
+    Due lessWhatWasPaidIn(List<Due> earlier) {
+      long paid =
+          earlier.stream()
+              .filter(due -> due.applied.equals(applied) && due.claim.sharesKeyWith(claim))
+              .mapToLong(Due::prepaid)
+              .sum();
+      return afterPaying(Math.min(paid, claim.cost()));
+    }
   }
 
   private static final ThrottledLog log = new ThrottledLog(RateLimited.class);
@@ -98,6 +107,12 @@ final class LimitedCall {
   LimitedCall owing(@Nullable List<Due> known) {
     dues = known;
     return this;
+  }
+
+  /** Takes up any change to the rules, and keeps what has been paid ahead. */
+  void workOutDuesAgain() {
+    List<Due> before = dues();
+    dues = workOutDues().stream().map(due -> due.lessWhatWasPaidIn(before)).toList();
   }
 
   private List<Due> workOutDues() {

@@ -74,7 +74,7 @@ public final class ListenerWaits implements ApplicationListener<ContextClosedEve
               .completeOnTimeout(true, RETRY_MILLIS, TimeUnit.MILLISECONDS),
           role,
           call::cancel);
-      call.owing(null);
+      call.workOutDuesAgain();
     }
   }
 

@@ -2,55 +2,62 @@ package dev.ratelimit.internal.aop;
 
 import java.lang.reflect.Method;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.MergedAnnotations;
 
 /** Who calls a method, told by the names of its annotations, so that no library need be present. */
 enum MethodRole {
   KAFKA_LISTENER(
-      "org.springframework.kafka.listener.GenericMessageListener",
+      List.of("org.springframework.kafka.listener.GenericMessageListener"),
       List.of(
           "org.springframework.kafka.annotation.KafkaListener",
           "org.springframework.kafka.annotation.KafkaHandler",
           "org.springframework.kafka.annotation.DltHandler")),
   RABBIT_LISTENER(
-      "org.springframework.amqp.core.MessageListener",
+      List.of("org.springframework.amqp.core.MessageListener"),
       List.of(
           "org.springframework.amqp.rabbit.annotation.RabbitListener",
           "org.springframework.amqp.rabbit.annotation.RabbitHandler")),
   JMS_LISTENER(
-      "jakarta.jms.MessageListener", List.of("org.springframework.jms.annotation.JmsListener")),
+      List.of(
+          "jakarta.jms.MessageListener",
+          "org.springframework.jms.listener.SessionAwareMessageListener"),
+      List.of("org.springframework.jms.annotation.JmsListener")),
 
   /** A controller's method for HTTP, or a JAX-RS resource's. */
   HANDLER(
-      null,
+      List.of(),
       List.of(
           "org.springframework.web.bind.annotation.RequestMapping",
           "org.springframework.web.service.annotation.HttpExchange",
           "jakarta.ws.rs.HttpMethod",
           "jakarta.ws.rs.Path")),
-  /** A controller's method for GraphQL or messages. */
-  ENDPOINT(
-      null,
+  /** A controller's method for GraphQL. */
+  GRAPHQL_FIELD(
+      List.of(),
       List.of(
           "org.springframework.graphql.data.method.annotation.SchemaMapping",
           "org.springframework.graphql.data.method.annotation.BatchMapping",
-          "org.springframework.graphql.data.federation.EntityMapping",
+          "org.springframework.graphql.data.federation.EntityMapping")),
+  /** A controller's method for STOMP or RSocket. */
+  MESSAGE_HANDLER(
+      List.of(),
+      List.of(
           "org.springframework.messaging.handler.annotation.MessageMapping",
           "org.springframework.messaging.simp.annotation.SubscribeMapping",
           "org.springframework.messaging.rsocket.annotation.ConnectMapping")),
-  JOB(null, List.of("org.springframework.scheduling.annotation.Scheduled")),
+  JOB(List.of(), List.of("org.springframework.scheduling.annotation.Scheduled")),
 
   /** Called by the application's own code. */
-  SERVICE(null, List.of());
+  SERVICE(List.of(), List.of());
 
-  private final @Nullable String listenerInterface;
+  @SuppressWarnings("ImmutableEnumChecker")
+  private final List<String> listenerInterfaces;
 
   @SuppressWarnings("ImmutableEnumChecker")
   private final List<String> annotations;
 
-  MethodRole(@Nullable String listenerInterface, List<String> annotations) {
-    this.listenerInterface = listenerInterface;
+  MethodRole(List<String> listenerInterfaces, List<String> annotations) {
+    this.listenerInterfaces = listenerInterfaces;
     this.annotations = annotations;
   }
 
@@ -67,16 +74,16 @@ enum MethodRole {
   }
 
   private boolean isImplementedBy(Class<?> type) {
-    return type.getName().equals(listenerInterface)
+    return listenerInterfaces.contains(type.getName())
         || Annotations.parentsOf(type).anyMatch(this::isImplementedBy);
   }
 
   boolean answersClients() {
-    return this == HANDLER || this == ENDPOINT;
+    return this == HANDLER || this == GRAPHQL_FIELD || this == MESSAGE_HANDLER;
   }
 
   boolean isListener() {
-    return listenerInterface != null;
+    return !listenerInterfaces.isEmpty();
   }
 
   /** Whether the caller is a container, which has no request. */

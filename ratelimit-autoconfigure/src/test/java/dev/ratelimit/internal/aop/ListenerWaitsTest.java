@@ -29,6 +29,14 @@ class ListenerWaitsTest {
     void impatient() {}
   }
 
+  static class Batches {
+
+    @KafkaListener
+    @RateLimited(value = "records", cost = "#size")
+    @RateLimited("queue")
+    void listen(int size) {}
+  }
+
   static class Operator implements LimitResolver {
 
     final AtomicInteger asked = new AtomicInteger();
@@ -36,6 +44,9 @@ class ListenerWaitsTest {
 
     @Override
     public Limit resolve(String rule, String key) {
+      if (!rule.equals("queue")) {
+        return null;
+      }
       asked.incrementAndGet();
       return Limit.of(limit);
     }
@@ -56,6 +67,24 @@ class ListenerWaitsTest {
       operator.limit = 1;
 
       assertThat(handled).succeedsWithin(Duration.ofMinutes(1));
+    }
+  }
+
+  @Test
+  void theFirstPartsOfABatchAreNotPaidAgainWhileAnotherRuleRefusesIt() {
+    String rules = "queue limit=1 window=1h\nrecords limit=5 window=1m key=global";
+    try (var app = new LimitedContext("memory", rules, Batches.class, Operator.class)) {
+      Operator operator = app.bean(Operator.class);
+      var handled = CompletableFuture.runAsync(() -> app.bean(Batches.class).listen(7));
+      Poll.until("five are paid", () -> app.limiter.peek("records", null).remaining() == 0);
+      app.clock.advance(Duration.ofMinutes(2));
+      int asked = operator.asked.get();
+      Poll.until("it has asked again", () -> operator.asked.get() > asked);
+
+      operator.limit = 1;
+
+      assertThat(handled).succeedsWithin(Duration.ofSeconds(20));
+      assertThat(app.limiter.peek("records", null).remaining()).isEqualTo(3);
     }
   }
 }
