@@ -17,12 +17,16 @@ import dev.ratelimit.testsupport.RedisProcess;
 import dev.ratelimit.testsupport.RespConnection;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.NettyCustomizer;
 import io.lettuce.core.resource.Transports;
+import io.netty.channel.Channel;
+import io.netty.channel.EventLoop;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AutoClose;
@@ -42,7 +46,8 @@ class OutageTest {
   /** Far above the 250 ms timeout, for a busy machine, yet below the clients' own. */
   static final Duration SHORT_WAIT = Duration.ofMillis(1900);
 
-  static final Duration RECOVERY = Duration.ofSeconds(2);
+  /** Allows for a busy machine. scripts/fault-tests sets the two seconds that are promised. */
+  static final Duration RECOVERY = Duration.ofSeconds(Long.getLong("recovery.seconds", 6));
 
   private static final String RULES =
       String.join(
@@ -54,8 +59,27 @@ class OutageTest {
 
   @AutoClose private final RedisProcess redis = RedisProcess.start();
 
+  /** The event loops on which Lettuce has opened a connection. */
+  private final Set<EventLoop> loops = ConcurrentHashMap.newKeySet();
+
   private Instance start(String client, String... more) {
-    return new Instance(on(redis), using(client), RULES, String.join("\n", more));
+    var notingLoops =
+        new NettyCustomizer() {
+          @Override
+          public void afterChannelInitialized(Channel channel) {
+            loops.add(channel.eventLoop());
+          }
+        };
+    return Instance.with(
+        beans ->
+            beans.registerBean(
+                ClientResources.class,
+                () -> ClientResources.builder().nettyCustomizer(notingLoops).build(),
+                bean -> bean.setDestroyMethodName("shutdown")),
+        on(redis),
+        using(client),
+        RULES,
+        String.join("\n", more));
   }
 
   private static void assertPoliciesApply(Instance app) {
@@ -130,13 +154,13 @@ class OutageTest {
   @ParameterizedTest
   @ValueSource(strings = {"lettuce", "jedis"})
   void aFlushOrAnIdleRestartGoesUnnoticed(String client) throws InterruptedException {
-    try (var app = start(client)) {
+    try (var app = start(client, Instance.TIME_TO_CONNECT)) {
       assertThat(app.ask("open", "a")).isEqualTo(ALLOWED);
       redis.command("SCRIPT", "FLUSH");
       assertThat(app.ask(2, "open", "a")).containsExactly(ALLOWED, REFUSED);
 
       redis.restart();
-      Thread.sleep(100); // idle, so that the client can see its socket close
+      Thread.sleep(300); // idle, so that the client can see its socket close
       assertThat(app.ask(3, "open", "b")).containsExactly(ALLOWED, ALLOWED, REFUSED);
       app.assertRedisDecidedEverything();
     }
@@ -219,13 +243,13 @@ class OutageTest {
 
   @Test
   void aRefundIsNotOvertakenWhileAClosedConnectionIsReplaced() {
-    try (var app = new Instance(on(redis), "ratelimit.redis.timeout=30s", rule("one", 1))) {
+    try (var app = start("lettuce", "ratelimit.redis.timeout=30s", rule("one", 1))) {
       Charge charge = app.chargeOf("one", "a", 1);
       RateLimitStore store = app.storeOf("one");
       Decision last = store.acquire(List.of(charge)).join().get(0);
       for (int round = 0; round < 10; round++) {
         redis.command("CLIENT", "KILL", "TYPE", "normal");
-        letLettuceNotice(app);
+        letLettuceNotice();
         var unused = store.refund(charge, last.receipt());
         last = store.acquire(List.of(charge)).join().get(0);
         assertThat(last.status()).isEqualTo(ALLOWED);
@@ -234,14 +258,11 @@ class OutageTest {
   }
 
   /** Gives each of its threads a few turns, in which it reads that a connection has closed. */
-  private static void letLettuceNotice(Instance app) {
-    var loops = app.bean(ClientResources.class).eventLoopGroupProvider();
-    var group = loops.allocate(Transports.eventLoopGroupClass());
+  private void letLettuceNotice() {
     for (int turn = 0; turn < 5; turn++) {
-      group.forEach(
+      loops.forEach(
           loop -> loop.schedule(() -> {}, 1, TimeUnit.MILLISECONDS).syncUninterruptibly());
     }
-    loops.release(group, 0, 0, TimeUnit.SECONDS).syncUninterruptibly();
   }
 
   private static Set<Thread> ownThreads() {
@@ -278,8 +299,7 @@ class OutageTest {
   @Test
   void aStarvedClientThreadIsNoOutage() {
     try (var app = start("lettuce")) {
-      var provider = app.bean(ClientResources.class).eventLoopGroupProvider();
-      var loops = provider.allocate(Transports.eventLoopGroupClass());
+      assertThat(loops).isNotEmpty();
       loops.forEach(
           loop ->
               loop.execute(
@@ -289,6 +309,18 @@ class OutageTest {
                           .join()));
 
       assertThat(app.ask(3, "open", "a")).containsExactly(ALLOWED, ALLOWED, REFUSED);
+      app.assertRedisDecidedEverything();
+    }
+  }
+
+  @Test
+  void theApplicationMayAskFromAnyOfItsOwnEventLoops() {
+    try (var app = start("lettuce")) {
+      var provider = app.bean(ClientResources.class).eventLoopGroupProvider();
+      for (var loop : provider.allocate(Transports.eventLoopGroupClass())) {
+        assertThat(CompletableFuture.supplyAsync(() -> app.ask("wide", "a"), loop).join())
+            .isEqualTo(ALLOWED);
+      }
       app.assertRedisDecidedEverything();
     }
   }
@@ -308,6 +340,11 @@ class OutageTest {
     try (var app = start("lettuce", "ratelimit.redis.timeout=1m")) {
       redis.freeze();
       List<CompletableFuture<Decision>> waiting = new ArrayList<>();
+      // All the calls first, so that nothing leaves the queue once it is full.
+      for (int call = 0; call < Batching.MAX_CALLS; call++) {
+        waiting.add(app.limiter().tryAcquireAsync("wide", "a"));
+        letLettuceNotice();
+      }
       while (app.fallbacks() == 0 && waiting.size() < 50_000) {
         waiting.add(app.limiter().tryAcquireAsync("wide", "a"));
       }
@@ -316,6 +353,8 @@ class OutageTest {
           .hasSizeBetween(16_384, 16_384 + Batching.MAX_CALLS * Call.MAX_CHARGES + 1);
       assertThat(app.ask(3, "open", "a")).containsExactly(ALLOWED, ALLOWED, REFUSED);
       assertThat(app.ask("closed", "a")).isEqualTo(FAILED_CLOSED);
+      assertThat(app.limiter().peek("open", "a").status()).isEqualTo(REFUSED);
+      assertThat(app.limiter().peek("closed", "a").status()).isEqualTo(FAILED_CLOSED);
       assertThat(app.storeIsUp()).isTrue();
 
       redis.thaw();

@@ -10,6 +10,9 @@ import io.lettuce.core.RedisURI;
 import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.event.DefaultEventPublisherOptions;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.DefaultClientResources;
 import io.lettuce.core.resource.Transports;
 import io.netty.channel.EventLoopGroup;
 import io.netty.util.concurrent.EventExecutor;
@@ -30,14 +33,15 @@ import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfigu
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /**
- * Dials with the URIs, options and threads of the application's Lettuce client. That client cannot
- * serve itself: it replays charges when it reconnects, waits a minute for a frozen node, and logs
- * every attempt.
+ * Dials with the URIs and options of the application's Lettuce client. That client cannot serve
+ * itself: it replays charges when it reconnects, waits a minute for a frozen node, and logs every
+ * attempt.
  */
 @SuppressWarnings("FutureReturnValueIgnored")
 final class LettuceDialer implements Dialer {
 
   private static final Duration TOKEN_TIMEOUT = Duration.ofSeconds(30);
+  private static final int MAX_LOOPS = 4;
 
   private final LettuceConnectionFactory factory;
   private final AbstractRedisClient applications;
@@ -45,6 +49,7 @@ final class LettuceDialer implements Dialer {
   private final RedisURI serverUri;
   private final Map<Address, RedisURI> seeds = new LinkedHashMap<>();
   private final Layout layout;
+  private final ClientResources resources;
   private final RedisClient client;
   private final EventLoopGroup loops;
   private final Set<LettuceNode> nodes = ConcurrentHashMap.newKeySet();
@@ -67,13 +72,15 @@ final class LettuceDialer implements Dialer {
             List.copyOf(seeds.keySet()),
             Objects.requireNonNullElse(serverUri.getSentinelMasterId(), ""));
 
-    // Shares only threads that outlive the application's client: leases go back after it ends.
-    client =
+    resources =
         factory
             .getClientConfiguration()
             .getClientResources()
-            .map(RedisClient::create)
-            .orElseGet(RedisClient::create);
+            .map(LettuceDialer::like)
+            .orElseGet(ClientResources::builder)
+            .ioThreadPoolSize(Math.min(MAX_LOOPS, DefaultClientResources.DEFAULT_IO_THREADS))
+            .build();
+    client = RedisClient.create(resources);
     ClientOptions options = applications.getOptions();
     client.setOptions(
         options
@@ -83,8 +90,20 @@ final class LettuceDialer implements Dialer {
             .timeoutOptions(TimeoutOptions.builder().timeoutCommands(false).build())
             .socketOptions(options.getSocketOptions().mutate().connectTimeout(timeout).build())
             .build());
-    loops =
-        client.getResources().eventLoopGroupProvider().allocate(Transports.eventLoopGroupClass());
+    loops = resources.eventLoopGroupProvider().allocate(Transports.eventLoopGroupClass());
+  }
+
+  /**
+   * All but the event loops, on which the application may wait for a decision. What is named again
+   * here counts as borrowed, so that Lettuce leaves it running at shutdown.
+   */
+  private static ClientResources.Builder like(ClientResources applications) {
+    return applications
+        .mutate()
+        .timer(applications.timer())
+        .eventExecutorGroup(applications.eventExecutorGroup())
+        .commandLatencyRecorder(applications.commandLatencyRecorder())
+        .commandLatencyPublisherOptions(DefaultEventPublisherOptions.disabled());
   }
 
   private Layout.Kind kindOfLayout() {
@@ -194,8 +213,7 @@ final class LettuceDialer implements Dialer {
     // Lettuce warns of a connection that is still closing when its client shuts down.
     nodes.forEach(LettuceNode::close);
     nodes.forEach(node -> node.closed().completeOnTimeout(null, 1, TimeUnit.SECONDS).join());
-    // Only counts this user out: the threads end with their last client.
-    client.getResources().eventLoopGroupProvider().release(loops, 0, 2, TimeUnit.SECONDS);
     client.shutdown();
+    resources.shutdown(0, 2, TimeUnit.SECONDS).awaitUninterruptibly(2, TimeUnit.SECONDS);
   }
 }
