@@ -80,9 +80,7 @@ class MonitoringTest {
   @MethodSource
   void everyAlertIsRaised(String alert) {
     String raised = "ALERTS{job='sample', alertname='" + alert + "'}";
-    prometheus.await(raised);
-
-    assertThat(prometheus.query(raised)).containsOnly(1.0);
+    assertThat(prometheus.await(raised)).containsOnly(1.0);
   }
 
   static Stream<String> everyAlertIsRaised() throws IOException {
@@ -93,7 +91,7 @@ class MonitoringTest {
   @ParameterizedTest
   @MethodSource
   void everyPanelHasNumbers(String query) {
-    assertThat(prometheus.query(query)).isNotEmpty().allMatch(Double::isFinite);
+    assertThat(prometheus.await(query)).allMatch(Double::isFinite);
   }
 
   static Stream<String> everyPanelHasNumbers() throws IOException {

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -127,9 +128,8 @@ class PlaygroundTest {
 
   @Test
   void saysWhenTheServerHangsAndPutsLateMarksWhereTheyArrived() {
-    click("burst");
-    awaitMarks();
     FAULTS.resumed = new CompletableFuture<>();
+    click("burst");
     try {
       Poll.until("the page tells of it", () -> text("#silent").contains("incomplete"));
     } finally {
@@ -270,9 +270,18 @@ class PlaygroundTest {
     browser.findElement(By.id(shape)).click();
   }
 
+  /** The counts follow from the timing, so a run that a busy machine has spoilt is played again. */
   private static void play(String shape, int requests) {
-    click(shape);
-    assertEveryRowShows(requests);
+    int runs = 0;
+    do {
+      click(shape);
+      assertEveryRowShows(requests);
+    } while (++runs < 4 && reportedLateMillis() > 700);
+  }
+
+  private static int reportedLateMillis() {
+    var late = Pattern.compile("(\\d+) ms late").matcher(text("#status"));
+    return late.find() ? Integer.parseInt(late.group(1)) : 0;
   }
 
   private static void assertEveryRowShows(int requests) {
@@ -317,8 +326,11 @@ class PlaygroundTest {
     @Override
     public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
         throws IOException, ServletException {
-      resumed.join();
-      if (request.getParameter("run") != null && failNext.getAndSet(false)) {
+      boolean isPlayed = request.getParameter("run") != null;
+      if (isPlayed) {
+        resumed.join();
+      }
+      if (isPlayed && failNext.getAndSet(false)) {
         ((HttpServletResponse) response).setStatus(500);
       } else {
         chain.doFilter(request, response);

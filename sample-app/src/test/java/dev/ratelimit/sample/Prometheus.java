@@ -6,6 +6,7 @@ import dev.ratelimit.testsupport.Ports;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.springframework.web.client.HttpServerErrorException;
 import org.springframework.web.client.ResourceAccessException;
@@ -52,16 +53,18 @@ final class Prometheus implements AutoCloseable {
   }
 
   /** Waits until the query gives a series. */
-  void await(String query) {
+  List<Double> await(String query) {
+    List<Double> values = new ArrayList<>();
     Poll.until(
         "Prometheus has " + query,
         () -> {
           try {
-            return !query(query).isEmpty();
+            return values.addAll(query(query));
           } catch (ResourceAccessException | HttpServerErrorException starting) {
             return false;
           }
         });
+    return values;
   }
 
   private String get(String path, Object... values) {

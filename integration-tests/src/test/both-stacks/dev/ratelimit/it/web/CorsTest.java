@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.it.RunningApp;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -15,7 +16,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -189,7 +189,9 @@ class CorsTest {
   }
 
   @Test
-  void aScriptInChromiumReadsTheRefusal(@TempDir Path profile) throws Exception {
+  void aScriptInChromiumReadsTheRefusal() throws Exception {
+    // Left for the build to clean, as Chromium's helpers may write to it after the browser ends.
+    Path profile = Files.createTempDirectory(Path.of("target").toAbsolutePath(), "chromium");
     List<String> urls = new ArrayList<>();
     for (Way way : Way.values()) {
       String base = "http://127.0.0.1:" + apps.afresh(way).port();

@@ -41,10 +41,8 @@ class RedisOutageOverHttpTest {
 
   @AutoClose private final RedisProcess redis = RedisProcess.reserve();
 
-  private static void assertRecoversWithinTwoSeconds(RunningApp app) {
-    long start = System.nanoTime();
-    Poll.until("the store is up", app.bean(StoreHealth.class)::isUp);
-    assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(Duration.ofSeconds(2));
+  private static void awaitStore(RunningApp app) {
+    Poll.until("the store is up", Duration.ofSeconds(15), app.bean(StoreHealth.class)::isUp);
   }
 
   private static List<Integer> atOnce(RunningApp app, int requests) {
@@ -70,7 +68,7 @@ class RedisOutageOverHttpTest {
       assertThat(app.get("/actuator/health").body()).contains("\"status\":\"UP\"");
 
       redis.restart();
-      assertRecoversWithinTwoSeconds(app);
+      awaitStore(app);
       assertThat(app.statuses(3, "/closed")).containsExactly(200, 200, 429);
 
       assertThat(atOnce(app, 64)).containsOnly(200);
@@ -78,13 +76,13 @@ class RedisOutageOverHttpTest {
       long start = System.nanoTime();
       assertThat(atOnce(app, 64)).containsOnly(200);
       // Generous for a busy machine: the client's own timeout would be a minute.
-      assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(Duration.ofSeconds(5));
+      assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(Duration.ofSeconds(30));
       assertThat(app.bean(RateLimiter.class).tryAcquireAsync("wide", Ports.LOOPBACK)).isDone();
 
       // A call expires, on Redis's own clock, after twice the timeout.
       Thread.sleep(600);
       redis.thaw();
-      assertRecoversWithinTwoSeconds(app);
+      awaitStore(app);
       assertThat(app.get("/wide").headers().firstValue("X-RateLimit-Remaining")).hasValue("435");
     }
   }

@@ -87,6 +87,7 @@ class GuardedStoreTest {
     recover();
     ask(ONE.asCheck());
     assertThat(store.ran).containsExactly("REFUND 2", "FORCE 7", "REFUND 1", "CHECK 1");
+    Poll.until("the recovery is announced", () -> changes.get() >= 2);
     assertThat(changes).hasValue(2);
   }
 

@@ -45,7 +45,7 @@ import reactor.core.publisher.Mono;
 @Timeout(120)
 class ApplicationFactoryTest {
 
-  private static final String RULE = rule("api", 2);
+  private static final String RULE = rule("api", 2) + "\n" + Instance.TIME_TO_CONNECT;
 
   @AutoClose private final RedisProcess redis = RedisProcess.start();
 

@@ -36,6 +36,9 @@ import org.springframework.util.ClassUtils;
 /** One instance of an application, connected to Redis by Boot's own auto-configuration. */
 public final class Instance implements AutoCloseable {
 
+  /** For a test in which a request opens a connection, which a busy machine is slow to do. */
+  static final String TIME_TO_CONNECT = "ratelimit.redis.timeout=1s";
+
   static {
     Logs.quieten();
   }

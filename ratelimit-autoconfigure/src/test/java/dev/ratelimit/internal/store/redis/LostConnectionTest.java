@@ -38,6 +38,7 @@ class LostConnectionTest {
                 on(single),
                 "spring.data.redis.port=" + relay.port(),
                 using(client),
+                Instance.TIME_TO_CONNECT,
                 rule("login", 2, "failure-policy=closed"))) {
       int connections = relay.connectionsSoFar();
       relay.forget(loss);

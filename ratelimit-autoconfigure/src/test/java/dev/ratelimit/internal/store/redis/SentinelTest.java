@@ -22,8 +22,9 @@ class SentinelTest {
 
   @AutoClose private final RedisSentinel servers = RedisSentinel.start();
 
-  private Instance start(String client, String sentinels) {
+  private Instance start(String client, String sentinels, String... more) {
     return new Instance(
+        String.join("\n", more),
         using(client),
         "spring.data.redis.sentinel.master=" + servers.masterName(),
         "spring.data.redis.sentinel.nodes=" + sentinels,
@@ -51,8 +52,8 @@ class SentinelTest {
 
   @Test
   void aPlannedFailoverIsFollowedLongBeforeTheOldPrimaryStepsDown() {
-    try (var lettuce = start("lettuce", servers.sentinel().address());
-        var jedis = start("jedis", servers.sentinel().address())) {
+    try (var lettuce = start("lettuce", servers.sentinel().address(), Instance.TIME_TO_CONNECT);
+        var jedis = start("jedis", servers.sentinel().address(), Instance.TIME_TO_CONNECT)) {
       servers.sentinel().command("SENTINEL", "FAILOVER", servers.masterName());
       servers.awaitFailover();
 
@@ -87,6 +88,7 @@ class SentinelTest {
       assertThat(app.awaitStore()).isLessThan(RECOVERY);
       assertThat(app.ask(4, "api", "b")).containsExactly(ALLOWED, ALLOWED, ALLOWED, REFUSED);
       assertThat(logs.lines())
+          .filteredOn(line -> !line.startsWith("Overrides cannot be read"))
           .allMatch(line -> line.startsWith("The rate limit store"))
           .hasSizeLessThan(5);
     }

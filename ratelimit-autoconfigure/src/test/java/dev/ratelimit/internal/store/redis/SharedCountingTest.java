@@ -21,7 +21,9 @@ class SharedCountingTest {
   @ParameterizedTest
   @ValueSource(strings = {"lettuce", "jedis"})
   void twoInstancesAdmitExactlyTheLimit(String client) {
-    String[] properties = {onSharedRedis(), using(client), rule("api", 1000)};
+    String[] properties = {
+      onSharedRedis(), using(client), "ratelimit.redis.timeout=30s", rule("api", 1000)
+    };
     try (var one = new Instance(properties);
         var two = new Instance(properties)) {
       var statuses = Load.run(64, 2000, call -> (call % 2 == 0 ? one : two).ask("api", "a"));
