@@ -31,7 +31,12 @@ final class Logs extends AppenderBase<ILoggingEvent> implements AutoCloseable {
 
   @Override
   protected void append(ILoggingEvent event) {
-    lines.add(event.getFormattedMessage());
+    String line = event.getFormattedMessage();
+    // Lettuce 6 says this, by a race of its own, of a connection that is closed as soon as it
+    // opens.
+    if (!line.endsWith("Closing channel because endpoint is already closed")) {
+      lines.add(line);
+    }
   }
 
   List<String> lines() {
