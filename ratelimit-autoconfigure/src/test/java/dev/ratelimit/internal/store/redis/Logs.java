@@ -31,12 +31,7 @@ final class Logs extends AppenderBase<ILoggingEvent> implements AutoCloseable {
 
   @Override
   protected void append(ILoggingEvent event) {
-    String line = event.getFormattedMessage();
-    // Lettuce 6 says this, by a race of its own, of a connection that is closed as soon as it
-    // opens.
-    if (!line.endsWith("Closing channel because endpoint is already closed")) {
-      lines.add(line);
-    }
+    lines.add(event.getFormattedMessage());
   }
 
   List<String> lines() {
@@ -49,7 +44,7 @@ final class Logs extends AppenderBase<ILoggingEvent> implements AutoCloseable {
 
   /**
    * Waits for the one outage line that names the cause. It need not be the first: now and then
-   * Lettuce reports a refused handshake as a closed connection, and the next probe tells.
+   * Lettuce loses the reason of a refused handshake, and the next probe tells.
    */
   void awaitOutageNaming(String cause) {
     Poll.until("the log names " + cause, () -> outages().toString().contains(cause));

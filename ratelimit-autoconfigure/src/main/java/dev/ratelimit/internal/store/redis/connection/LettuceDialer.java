@@ -7,6 +7,7 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.StaticCredentialsProvider;
 import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.codec.ByteArrayCodec;
@@ -173,12 +174,16 @@ final class LettuceDialer implements Dialer {
     return node;
   }
 
-  /** Fetches a token first, which may take longer than a server is given to answer. */
+  /**
+   * Fetches a token first, which may take longer than a server is given to answer. With any but
+   * static credentials Lettuce moves its handshake off the event loop, and may then hand out a
+   * connection before it is usable.
+   */
   private static RedisCredentialsProvider ready(RedisCredentialsProvider provider) {
     RedisCredentials credentials = provider.resolveCredentials().block(TOKEN_TIMEOUT);
     return provider.supportsStreaming() || credentials == null
         ? provider
-        : RedisCredentialsProvider.from(() -> credentials);
+        : new StaticCredentialsProvider(credentials);
   }
 
   @Override
