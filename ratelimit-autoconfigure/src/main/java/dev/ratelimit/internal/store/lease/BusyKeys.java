@@ -13,7 +13,7 @@ import java.util.Arrays;
 final class BusyKeys {
 
   /** A block costs two operations, to take it and to return the rest, so it must save more. */
-  static final int REQUESTS_IN_A_LIFE = 4;
+  static final int REQUESTS_IN_A_LIFE = 3;
 
   private static final int SLOT_BITS = 16;
   private static final int COUNT_MASK = 7;

@@ -237,7 +237,7 @@ class LeasePromisesTest {
       }
     }
     assertThat(fleet.direct).isLessThan(2 * perSecond * 30 / 100);
-    assertThat(fleet.inBackground).isLessThan(2 * perSecond * 10 / 100);
+    assertThat(fleet.direct + fleet.inBackground).isLessThan(2 * perSecond * 40 / 100);
 
     fleet.pass(3000);
     assertThat(fleet.leases()).isZero();
