@@ -236,8 +236,8 @@ class LeasePromisesTest {
         fleet.ask(0, new Charge(any.keyspace(), "zipf" + rank, any.quota(), 1, true));
       }
     }
-    assertThat(fleet.direct).isLessThan(2 * perSecond * 30 / 100);
-    assertThat(fleet.direct + fleet.inBackground).isLessThan(2 * perSecond * 40 / 100);
+    assertThat(fleet.direct).isLessThan(2 * perSecond * 25 / 100);
+    assertThat(fleet.direct + fleet.inBackground).isLessThan(2 * perSecond * 35 / 100);
 
     fleet.pass(3000);
     assertThat(fleet.leases()).isZero();
